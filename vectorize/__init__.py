@@ -1,0 +1,1 @@
+"""Turn a drawing into the pen strokes that made it."""

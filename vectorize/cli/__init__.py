@@ -1,0 +1,1 @@
+"""The c2c command: options and display, no logic."""

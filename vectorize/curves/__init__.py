@@ -1,0 +1,1 @@
+"""Bézier maths and fitting: pure functions on arrays."""

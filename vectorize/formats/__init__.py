@@ -1,0 +1,1 @@
+"""Images, sketch files and checkpoints in; SVG and JSON out."""

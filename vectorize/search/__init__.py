@@ -1,0 +1,1 @@
+"""The photo index, and queries on it."""

@@ -1,0 +1,1 @@
+"""Vectorize, generate and interpolate with the whole-sketch model."""

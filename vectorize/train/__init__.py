@@ -1,0 +1,1 @@
+"""Data sets, the one training loop, and evaluation."""

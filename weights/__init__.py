@@ -1,0 +1,1 @@
+"""The shipped checkpoints and their model cards."""

@@ -58,8 +58,20 @@ class Drawing:
     notes: tuple[str, ...] = ()  # what the user should know about this result, such as that the page was blank
     decimals: int = 2  # how many places of a coordinate are worth writing
 
+    # The writers build on this module, so these conveniences import them only when called.
+
     def to_svg(self) -> str:
-        raise NotImplementedError
+        from cloud2curve.formats.svg import to_svg
+
+        return to_svg(self).decode()
+
+    def to_json(self) -> str:
+        from cloud2curve.formats.records import to_json
+
+        return to_json(self).decode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        raise NotImplementedError
+        """Write JSON if `path` ends in .json, and otherwise SVG, replacing the file whole."""
+        from cloud2curve.formats.files import has_suffix, write_whole
+
+        write_whole(path, (self.to_json() if has_suffix(path, (".json",)) else self.to_svg()).encode())

@@ -1,4 +1,4 @@
-"""Checkpoints: safetensors files that carry their own kind and dimensions. Reading one runs no code and needs no torch."""
+"""Checkpoints: safetensors files with their own kind and dimensions. Reading one runs no code and needs no torch."""
 
 from __future__ import annotations
 

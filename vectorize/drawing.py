@@ -58,6 +58,12 @@ class Drawing:
     notes: tuple[str, ...] = ()  # what the user should know about this result, such as that the page was blank
     decimals: int = 2  # how many places of a coordinate are worth writing
 
+    @property
+    def point_count(self) -> int:
+        """Control points, in strokes and in the outlines of fills."""
+        rings = [ring for fill in self.fills for ring in fill.rings]
+        return sum([len(stroke.points) for stroke in self.strokes + rings])
+
     # The writers build on this module, so these conveniences import them only when called.
 
     def to_svg(self) -> str:

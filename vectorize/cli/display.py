@@ -20,6 +20,10 @@ _PLAIN_EVERY_SECONDS = 5.0
 
 def _remember_quiet(ctx: click.Context, _: click.Parameter, quiet: bool) -> None:
     ctx.meta[_QUIET] = quiet or ctx.meta.get(_QUIET, False)
+    if quiet:
+        import logging
+
+        logging.getLogger("cloud2curve").setLevel(logging.ERROR)
 
 
 quiet_option = click.option(

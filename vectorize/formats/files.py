@@ -12,6 +12,7 @@ from typing import BinaryIO
 from cloud2curve.errors import InputError, OutputError
 
 PathLike = str | os.PathLike[str]
+OnError = Callable[[InputError], None]
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".heic", ".heif")
 NDJSON_SUFFIXES = (".ndjson", ".ndjson.gz")
@@ -30,12 +31,14 @@ def has_suffix(path: PathLike, suffixes: tuple[str, ...]) -> bool:
 
 def is_wanted(name: str, suffixes: tuple[str, ...]) -> bool:
     """Whether a folder search takes this name. macOS leaves a `._` twin of each file on foreign disks."""
-    return has_suffix(name, suffixes) and not name.startswith("._")
+    return name.lower().endswith(suffixes) and not name.startswith("._")
 
 
-def find_files(
-    folder: PathLike, suffixes: tuple[str, ...], on_error: Callable[[InputError], None] | None = None
-) -> Iterator[Path]:
+def find_files(folder: PathLike, suffixes: tuple[str, ...], on_error: OnError | None = None) -> Iterator[Path]:
+    return map(Path, find_paths(folder, suffixes, on_error))
+
+
+def find_paths(folder: PathLike, suffixes: tuple[str, ...], on_error: OnError | None = None) -> Iterator[str]:
     """The files under `folder` that end in one of the lower-case `suffixes`, sorted, a folder's own files first.
 
     Hidden folders and links to folders are not entered. A folder that can't be listed raises, or goes to `on_error`.
@@ -49,8 +52,8 @@ def find_files(
 
     for parent, folders, names in os.walk(folder, onerror=refused):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        here = Path(parent)
-        yield from (here / name for name in sorted(names) if is_wanted(name, suffixes))
+        prefix = os.path.join(parent, "")
+        yield from (prefix + name for name in sorted(names) if is_wanted(name, suffixes))
 
 
 @contextlib.contextmanager

@@ -44,8 +44,11 @@ class Picture:
     dpi: tuple[float, float] | None = None  # across and down, where the file states a real one
 
 
-def read_pictures(source: ImageSource, name: str | None = None) -> Iterator[Picture]:
-    """Each page of a TIFF, or the one picture of anything else. Messages call the source `name`, or by its path."""
+def read_pictures(source: ImageSource, name: str | None = None, least_side: int | None = None) -> Iterator[Picture]:
+    """Each page of a TIFF, or the one picture of anything else. Messages call the source `name`, or by its path.
+
+    With `least_side`, a JPEG file may be decoded smaller, which is quicker, but no smaller than that on either side.
+    """
     is_path = isinstance(source, str | os.PathLike)
     name = name or (str(source) if is_path else "image")
     if isinstance(source, np.ndarray):
@@ -58,10 +61,10 @@ def read_pictures(source: ImageSource, name: str | None = None) -> Iterator[Pict
             picture = _decode(source, close=False)
         yield picture
     elif isinstance(source, bytes):
-        yield from _read_pages(io.BytesIO(source), name)
+        yield from _read_pages(io.BytesIO(source), name, least_side)
     elif is_path:
         with open_input(source) as file:
-            yield from _read_pages(file if file.seekable() else io.BytesIO(file.read()), name)
+            yield from _read_pages(file if file.seekable() else io.BytesIO(file.read()), name, least_side)
     else:
         raise InputError(f"can't read an image from a {type(source).__name__}: give a path, bytes, image or array")
 
@@ -118,9 +121,13 @@ def _open(file: BinaryIO) -> Image.Image:
     return Image.open(file, formats=["JPEG", "BMP", "GIF", "TIFF", "WEBP"])
 
 
-def _read_pages(file: BinaryIO, name: str) -> Iterator[Picture]:
+def _read_pages(file: BinaryIO, name: str, least_side: int | None) -> Iterator[Picture]:
     with _explained(name):
         image = _open(file)
+        if least_side is not None:
+            _check_size(*image.size)
+            image.draft(None, (least_side, least_side))
+            image.info.pop("dpi", None)
         frames = _tiff_pages(image) if image.format == "TIFF" else [image.tell()]
     for number, frame in enumerate(frames, 1):
         with _explained(name if len(frames) == 1 else f"{name}, page {number}"):

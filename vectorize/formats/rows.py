@@ -24,26 +24,39 @@ class Row(NamedTuple):
     name: str  # for messages: "cat.ndjson, line 3"
     kind: Literal["json", "bin", "offsets"]
     data: Any
+    offset: int = 0  # bytes of the file read so far, for progress
 
 
 def read_rows(path: PathLike) -> Iterator[Row]:
     """Stream the rows of an ndjson, JSON, Quick, Draw! .bin or Sketch-RNN .npz file."""
     with open_input(path) as file:
-        if has_suffix(path, (".bin",)):
-            yield from _bin_rows(file, str(path))
-        elif has_suffix(path, (".npz",)):
-            from cloud2curve.formats.npz import offset_rows
-
-            for place, offsets in offset_rows(file, str(path)):
-                yield Row(f"{path}, {place}", "offsets", offsets)
-        elif has_suffix(path, (".json",)):
-            yield from _document_rows(file, str(path))
-        else:
-            yield from ndjson_rows(file, str(path))
+        yield from stream_rows(file, str(path))
 
 
-def ndjson_rows(file: Any, name: str) -> Iterator[Row]:
+def stream_rows(file: IO[bytes], name: str) -> Iterator[Row]:
+    """The rows of an open, buffered file, in the format that the end of its name gives, and otherwise as ndjson."""
+    if has_suffix(name, (".bin",)):
+        rows = _bin_rows(file, name)
+    elif has_suffix(name, (".npz",)):
+        from cloud2curve.formats.npz import offset_rows
+
+        rows = (Row(f"{name}, {place}", "offsets", offsets, file.tell()) for place, offsets in offset_rows(file, name))
+    else:
+        rows = _document_rows(file, name) if has_suffix(name, (".json",)) else _ndjson_rows(file, name)
+    if (first := next(rows, None)) is None:
+        raise InputError(f"{name}: the file is empty")
+    yield first
+    yield from rows
+
+
+def holds_rows(file: Any) -> bool:
+    """Whether a buffered binary stream starts as ndjson does, gzipped or not. No image does."""
+    return bool(file.peek(64).removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", GZIP_MAGIC)))
+
+
+def _ndjson_rows(file: Any, name: str) -> Iterator[Row]:
     """The non-empty lines of a buffered binary stream, gzipped or not."""
+    tell = file.tell if file.seekable() else int
     if file.peek(2).startswith(GZIP_MAGIC):
         import gzip
 
@@ -57,7 +70,7 @@ def ndjson_rows(file: Any, name: str) -> Iterator[Row]:
             if number == 1 and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise InputError(f"{name}: the text is UTF-16; save it as UTF-8")
             if line := line.removeprefix(codecs.BOM_UTF8).strip():
-                yield Row(f"{name}, line {number}", "json", line)
+                yield Row(f"{name}, line {number}", "json", line, tell())
     except (EOFError, OSError, zlib.error) as error:
         raise InputError(f"{name}: truncated or damaged after line {number} ({cause(error)})") from error
 
@@ -66,7 +79,7 @@ def _document_rows(file: IO[bytes], name: str) -> Iterator[Row]:
     """A .json file is one row however it is laid out, unless its first line is a whole row already."""
     import orjson
 
-    rows = ndjson_rows(file, name)
+    rows = _ndjson_rows(file, name)
     if (first := next(rows, None)) is None:
         return
     try:
@@ -93,4 +106,4 @@ def _bin_rows(file: IO[bytes], name: str) -> Iterator[Row]:
         for _ in range(BIN_HEADER.unpack(parts[0])[-1]):
             count = take(BIN_COUNT.size)
             parts += count, take(2 * BIN_COUNT.unpack(count)[0])
-        yield Row(f"{name}, drawing {number}", "bin", b"".join(parts))
+        yield Row(f"{name}, drawing {number}", "bin", b"".join(parts), file.tell())

@@ -16,6 +16,9 @@ from cloud2curve.formats.records import MAX_COORDINATE, ROW_KEY, from_record, is
 from cloud2curve.formats.rows import BIN_COUNT, BIN_HEADER, Row, read_rows
 
 _PEN_SHARE = 1 / 128  # of the longer side: 2 units for a simplified Quick, Draw! doodle
+_TOLERANCE_SHARE = (
+    1 / 256
+)  # of the page's longer side: about a unit for the same, and above a mouse's jitter in raw ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,11 @@ class Sketch:
         pen = float(f"{max(width, height) * _PEN_SHARE:.2g}") or 1.0
         margin += 2 * pen
         return Page(width + 2 * margin, height + 2 * margin, left - margin, top - margin), pen
+
+
+def default_tolerance(page: Page) -> float:
+    """How closely to fit a sketch whose units could be anything."""
+    return _TOLERANCE_SHARE * max(page.width, page.height)
 
 
 def read_sketches(path: PathLike) -> Iterator[Sketch]:

@@ -1,0 +1,280 @@
+"""From the tracer's answers to whole strokes. Ink is conserved: a mistake can split a stroke, but never lose one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cloud2curve.curves.jit import inner, kernel
+from cloud2curve.trace.answers import DOUBLE, HALF_POINTS, LEFT, LEFT_GOES_ON, SHORT_LANE, SINGLE, TWIST, Answers
+from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEAK, PEN, SURE, WIDTH, Cloud, X, Y
+from cloud2curve.trace.places import Places
+from cloud2curve.trace.ports import AHEAD_X, AHEAD_Y, AT_X, AT_Y, UNIT, Ports
+
+# A slot is a lane at a port: 2 * port, and 2 * port + 1 for the right lane of two.
+_LIFT = -1
+_SURE_DOUBLE = 0.3  # logit; a line drawn twice by mistake is worse than two lines drawn once
+_OTHER_PEN = 30.0  # logits against a link that changes colour
+_SHORTEST_LOST = 0.75  # pen widths of unexplained cloud that make a stroke of their own
+
+
+class Lines(NamedTuple):
+    """Strokes as packed polylines."""
+
+    points: np.ndarray  # (n, 2)
+    starts: np.ndarray  # (s + 1,)
+    widths: np.ndarray  # (s,)
+    peaks: np.ndarray  # (s,) darkness at the centre
+    pens: np.ndarray  # (s,) which colour
+
+
+def join(cloud: Cloud, places: Places, ports: Ports, answers: Answers, colours: np.ndarray, *, once: bool) -> Lines:
+    """`colours` gives each point's pen. With `once`, no stretch of ink is drawn twice."""
+    chains = places.chains
+    pens = colours[(chains[:, FIRST] + chains[:, LAST]) // 2]
+    lanes = 1 + (answers.chain[:, DOUBLE] > (np.inf if once else _SURE_DOUBLE))
+    partner, through = _match(ports.pairs, ports.starts, ports.members, lanes, pens, answers.links, answers.lifts)
+    halves = _halves(
+        cloud.points, chains, ports.frames, lanes, partner, through, answers.link_curves, answers.lift_curves
+    )
+    points, starts, totals = _follow(cloud.points, chains, lanes, answers.chain, partner, halves, ports.frames)
+    lost = _unexplained(cloud.points, places.hidden, ports.members, ports.starts, lanes, halves)
+    lines = Lines(
+        points, starts, totals[:, 1] / totals[:, 0], totals[:, 2] / totals[:, 0], pens[totals[:, 3].astype(int)]
+    )
+    if not len(lost):
+        return lines
+    runs = [cloud.points[first : last + 1] for first, last in lost.tolist()]
+    middle = lost.sum(axis=1) // 2
+    return Lines(
+        np.concatenate([points, *(run[:, :2] for run in runs)]),
+        np.concatenate([starts, starts[-1] + np.cumsum([len(run) for run in runs])]),
+        np.concatenate([lines.widths, np.minimum(cloud.points[middle, WIDTH], cloud.points[middle, PEN])]),
+        np.concatenate([lines.peaks, cloud.points[middle, PEAK]]),
+        np.concatenate([lines.pens, colours[middle]]),
+    )
+
+
+@inner
+def _lane(lanes: np.ndarray, slot: int) -> int:
+    return SINGLE if lanes[slot >> 1] == 1 else LEFT + (slot & 1)
+
+
+@kernel
+def _match(
+    pairs: np.ndarray,
+    starts: np.ndarray,
+    members: np.ndarray,
+    lanes: np.ndarray,
+    pens: np.ndarray,
+    links: np.ndarray,
+    lifts: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each slot's partner, or _LIFT, and the row of their pair. In each place the likeliest link is settled first."""
+    partner, through = np.empty(2 * len(lanes), np.int64), np.empty(2 * len(lanes), np.int64)
+    odds, slots = np.empty((32, 33)), np.empty((32, 2), np.int64)
+    for place in range(len(starts) - 1):
+        size, count = starts[place + 1, 0] - starts[place, 0], 0
+        for k in range(size):
+            port = members[starts[place, 0] + k]
+            for lane in range(lanes[port]):
+                slots[count, 0], slots[count, 1], partner[2 * port + lane] = 2 * port + lane, k, _LIFT
+                count += 1
+        for a in range(count):
+            one = slots[a, 0]
+            total = odds[a, 32] = math.exp(lifts[one >> 1, _lane(lanes, one)])
+            for b in range(count):
+                other, pair = slots[b, 0], starts[place, 1] + slots[a, 1] * size + slots[b, 1]
+                against = _OTHER_PEN if pens[one >> 2] != pens[other >> 2] else 0.0
+                odds[a, b] = math.exp(links[pair, _lane(lanes, one), _lane(lanes, other)] - against) if a != b else 0.0
+                total += odds[a, b]
+            for b in range(count):
+                odds[a, b] /= total
+            odds[a, 32] /= total
+        while True:
+            best, best_a, best_b = 0.0, -1, -1
+            for a in range(count):
+                for b in range(a if partner[slots[a, 0]] == _LIFT else 0):
+                    both = odds[a, b] * odds[b, a]
+                    if partner[slots[b, 0]] == _LIFT and both > best and both > odds[a, 32] * odds[b, 32]:
+                        best, best_a, best_b = both, a, b
+            if best_a < 0:
+                break
+            one, other = slots[best_a, 0], slots[best_b, 0]
+            pair = starts[place, 1] + slots[best_a, 1] * size + slots[best_b, 1]
+            partner[one], partner[other], through[one], through[other] = other, one, pair, pairs[pair, 2]
+    return partner, through
+
+
+@inner
+def _offset(points: np.ndarray, at: int) -> float:
+    """How far each of two merged lines lies from the middle of their ink."""
+    return min(max(points[at, WIDTH] - points[at, PEN], 0.0), 1.2 * points[at, PEN]) / 2
+
+
+@kernel
+def _halves(
+    points: np.ndarray,
+    chains: np.ndarray,
+    frames: np.ndarray,
+    lanes: np.ndarray,
+    partner: np.ndarray,
+    through: np.ndarray,
+    link_curves: np.ndarray,
+    lift_curves: np.ndarray,
+) -> np.ndarray:
+    """Each slot's half curve in the image (slots, HALF_POINTS, 2), bent to start on its lane and to meet its partner."""
+    halves = np.empty((len(partner), HALF_POINTS, 2))
+    for slot in range(len(partner)):
+        port, lane = slot >> 1, _lane(lanes, slot)
+        if slot & 1 >= lanes[port]:
+            continue
+        curve = lift_curves[port, lane] if partner[slot] == _LIFT else link_curves[through[slot], lane]
+        frame, at = frames[port], chains[port >> 1, FIRST + (port & 1)]
+        aside = 0.0 if lane == SINGLE else (2 * (slot & 1) - 1) * _offset(points, at)
+        for k in range(HALF_POINTS):
+            fade = 1 - k / (HALF_POINTS - 1)
+            u = (curve[k, 0] - fade * curve[0, 0]) * frame[UNIT]
+            v = (curve[k, 1] - fade * curve[0, 1]) * frame[UNIT] + fade * aside
+            halves[slot, k, 0] = frame[AT_X] + u * frame[AHEAD_X] - v * frame[AHEAD_Y]
+            halves[slot, k, 1] = frame[AT_Y] + u * frame[AHEAD_Y] + v * frame[AHEAD_X]
+    for slot in range(len(partner)):
+        for axis in range(2 if slot & 1 < lanes[slot >> 1] and partner[slot] > slot else 0):
+            gap = (halves[partner[slot], HALF_POINTS - 1, axis] - halves[slot, HALF_POINTS - 1, axis]) / 2
+            for k in range(HALF_POINTS):
+                halves[slot, k, axis] += gap * k / (HALF_POINTS - 1)
+                halves[partner[slot], k, axis] -= gap * k / (HALF_POINTS - 1)
+    return halves
+
+
+@inner
+def _across(lanes: np.ndarray, chain: np.ndarray, slot: int) -> int:
+    """The slot at the chain's other end that this lane runs to, or _LIFT if it ends on the way."""
+    port, side = slot >> 1, slot & 1
+    far = port ^ 1
+    if lanes[port] == 2 and lanes[far] == 2:
+        return 2 * far + (side if chain[port, TWIST] + chain[far, TWIST] > 0 else 1 - side)
+    if lanes[port] == 2:
+        return 2 * far if (side == 0) == (chain[port, LEFT_GOES_ON] > 0) else _LIFT
+    return 2 * far + (1 if lanes[far] == 2 and chain[far, LEFT_GOES_ON] <= 0 else 0)
+
+
+@inner
+def _run_lane(
+    points: np.ndarray,
+    chains: np.ndarray,
+    lanes: np.ndarray,
+    chain: np.ndarray,
+    frames: np.ndarray,
+    slot: int,
+    out: np.ndarray,
+    totals: np.ndarray,
+) -> int:
+    """Write the lane that starts at `slot` into `out`, add up its width and darkness, and return its size."""
+    port = slot >> 1
+    start, end = chains[port >> 1, FIRST + (port & 1)], chains[port >> 1, LAST - (port & 1)]
+    low, high, step = min(start, end), max(start, end), 1 - 2 * (port & 1)
+    far, unit = _across(lanes, chain, slot), frames[port, UNIT]
+    here = (2.0 * (slot & 1) - 1) * (lanes[port] - 1)  # which side of the chain the lane is on, at each end
+    there = here if far == _LIFT else (1.0 - 2 * (far & 1)) * (lanes[port ^ 1] - 1)
+    length = points[high, ALONG] - points[low, ALONG]
+    change = length / 2  # where it goes from the one to the other
+    if lanes[port] != lanes[port ^ 1]:
+        wide = port if lanes[port] == 2 else port ^ 1
+        change = min(math.exp(chain[wide, SHORT_LANE]) * frames[wide, UNIT], length)
+        change = change if wide == port else length - change
+    narrowest = math.inf
+    for i in range(low, high + 1 if here * there < 0 else low):
+        if points[i, WIDTH] < narrowest:
+            narrowest, change = points[i, WIDTH], abs(points[i, ALONG] - points[start, ALONG])
+    size = 0
+    for i in range(start, end + step, step):
+        run = abs(points[i, ALONG] - points[start, ALONG])
+        if far == _LIFT and run > change and size:
+            break
+        out[size, 0], out[size, 1] = points[i, X], points[i, Y]
+        side = 0.0
+        if here != 0 or there != 0:
+            side = here + (there - here) * min(max(0.5 + (run - change) / unit, 0.0), 1.0)
+            a, b = max(i - 3, low), min(i + 3, high)
+            dx, dy = step * (points[b, X] - points[a, X]), step * (points[b, Y] - points[a, Y])
+            shift = side * _offset(points, i) / max(math.sqrt(dx * dx + dy * dy), 1e-9)
+            out[size, 0], out[size, 1] = out[size, 0] + shift * dy, out[size, 1] - shift * dx
+        weight = 0.01 + points[i, SURE]
+        totals[0] += weight
+        totals[1] += weight * min(points[i, WIDTH], points[i, PEN] if side else math.inf)
+        totals[2] += weight * points[i, PEAK]
+        size += 1
+    return size
+
+
+@kernel
+def _follow(
+    points: np.ndarray,
+    chains: np.ndarray,
+    lanes: np.ndarray,
+    chain: np.ndarray,
+    partner: np.ndarray,
+    halves: np.ndarray,
+    frames: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points, starts, and a row (weight, width, darkness, a chain) of sums for each stroke."""
+    out = np.empty((2 * len(points) + len(partner) * (HALF_POINTS + 1), 2))
+    starts, totals = np.empty(len(partner) + 1, np.int64), np.empty((len(partner), 4))
+    done = np.empty(len(partner), np.bool_)
+    for slot in range(len(partner)):
+        done[slot] = slot & 1 >= lanes[slot >> 1]
+    size = count = 0
+    for turn in range(3):  # strokes that start in a place, then those that start along a chain, then rings
+        for first in range(len(partner)):
+            midway = _across(lanes, chain, first) == _LIFT
+            if done[first] or not (turn == 2 or (midway if turn else partner[first] == _LIFT)):
+                continue
+            starts[count], slot, sums = size, np.int64(first), totals[count]
+            sums[0], sums[1], sums[2], sums[3] = 0.0, 0.0, 0.0, first >> 2
+            while slot != _LIFT and not done[slot]:
+                backwards = turn == 1 and slot == first
+                for k in range(0 if backwards else HALF_POINTS - 1, 0, -1):
+                    out[size, 0], out[size, 1], size = halves[slot, k, 0], halves[slot, k, 1], size + 1
+                added = _run_lane(points, chains, lanes, chain, frames, slot, out[size:], sums)
+                for k in range(added // 2 if backwards else 0):
+                    a, b = size + k, size + added - 1 - k
+                    out[a, 0], out[a, 1], out[b, 0], out[b, 1] = out[b, 0], out[b, 1], out[a, 0], out[a, 1]
+                size, done[slot] = size + added, True
+                leaving = slot if backwards else _across(lanes, chain, slot)
+                if leaving == _LIFT:
+                    break
+                done[leaving], slot = True, partner[leaving]
+                for k in range(1, HALF_POINTS - (slot != _LIFT)):
+                    out[size, 0], out[size, 1], size = halves[leaving, k, 0], halves[leaving, k, 1], size + 1
+            if turn == 2:
+                out[size, 0], out[size, 1], size = out[starts[count], 0], out[starts[count], 1], size + 1
+            count += 1
+    starts[count] = size
+    return out[:size], starts[: count + 1], totals[:count]
+
+
+@kernel
+def _unexplained(
+    points: np.ndarray,
+    hidden: np.ndarray,
+    members: np.ndarray,
+    starts: np.ndarray,
+    lanes: np.ndarray,
+    halves: np.ndarray,
+) -> np.ndarray:
+    """The stretches (first, last) inside places that the place's curves pass too far from."""
+    lost, count = np.empty((len(hidden), 2), np.int64), 0
+    for row in hidden:
+        missed = 0
+        for i in range(row[FIRST], row[LAST] + 1):
+            nearest = math.inf
+            for port in members[starts[row[FROM], 0] : starts[row[FROM] + 1, 0]]:
+                for slot in range(2 * port, 2 * port + lanes[port]):
+                    for k in range(HALF_POINTS):
+                        dx, dy = halves[slot, k, 0] - points[i, X], halves[slot, k, 1] - points[i, Y]
+                        nearest = min(nearest, dx * dx + dy * dy)
+            missed += nearest > (0.6 * points[i, PEN] + 0.7) ** 2
+        if missed > max(_SHORTEST_LOST * points[row[FIRST], PEN], 2):
+            lost[count, 0], lost[count, 1], count = row[FIRST], row[LAST], count + 1
+    return lost[:count]

@@ -1,0 +1,109 @@
+"""What the page would look like with nothing drawn on it."""
+
+import cv2
+import numpy as np
+
+LEVEL = 240  # paper's value once the light is divided out; the room above it keeps noise symmetric
+_SKETCH_SIDE = 320  # px; light and shadow are estimated at about this size
+_FLAT_SHARE = 0.35  # of the pixels have exactly one value in an image that no camera took
+_WIDEST_LINE, _WIDEST_SOLID = 1 / 22, 1 / 4  # of the image's longer side
+_SOLID = 0.6  # an enclosed patch that passes less than this share of the light is ink, not shadow
+_TABLE = 0.42  # and a patch at the border this much darker than the page, in any colour, is not paper at all
+_TINT_WEIGHT = 0.6  # yellow is nearly as bright as paper, so the darkest channel counts too, at this weight
+
+
+def sample_of(pixels: np.ndarray, side: int = 128) -> np.ndarray:
+    """Evenly spaced pixels. The step is odd, so that it doesn't fall in with a pattern."""
+    step = max(pixels.shape[:2]) // side | 1
+    return np.ascontiguousarray(pixels[::step, ::step])
+
+
+def grey_of(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+
+
+def lightness(tint: np.ndarray, level: int) -> np.ndarray:
+    """One channel in which ink of any colour is darker than paper, which has `level` in every channel of `tint`."""
+    if tint.ndim == 2:
+        return tint
+    red, green, blue = cv2.split(tint)
+    darkest = cv2.min(cv2.min(red, green), blue)
+    return cv2.min(grey_of(tint), cv2.convertScaleAbs(darkest, alpha=_TINT_WEIGHT, beta=(1 - _TINT_WEIGHT) * level))
+
+
+def flat_paper(pixels: np.ndarray) -> np.ndarray | None:
+    """The paper's colour if it is the same everywhere, as in a drawing made on a computer."""
+    sample = sample_of(pixels)
+    grey = grey_of(sample)
+    counts = np.bincount(grey.ravel(), minlength=256)
+    level = int(counts.argmax())
+    if counts[level] < 0.85 * grey.size:  # heavy ink may outnumber the paper, but seldom at the border too
+        border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+        outer = int(np.bincount(border).argmax())
+        level = outer if counts[outer] > 0.15 * grey.size else level
+        away = cv2.absdiff(grey, np.full_like(grey, level))
+        shade = cv2.erode(cv2.inRange(away, np.array(2), np.array(90)), np.ones((5, 5), np.uint8))
+        if np.sort(counts)[-2:].sum() < _FLAT_SHARE * grey.size or cv2.countNonZero(shade) > 0.01 * grey.size:
+            return None
+    return sample.reshape(grey.size, -1)[np.argmax(grey == level)]
+
+
+def has_light_ink(pixels: np.ndarray, paper: np.ndarray | None) -> bool:
+    """Whether the lines are lighter than their ground."""
+    if paper is not None:
+        level = grey_of(paper.reshape(1, 1, 3) if len(paper) == 3 else paper).item()
+        return level < 128 if level < 32 or level > 223 else cv2.mean(grey_of(pixels))[0] > level
+    grey = grey_of(sample_of(pixels, 256))
+    detail = grey.astype(np.float32) - cv2.medianBlur(grey, 11)
+    cubes = detail * detail * detail
+    lighter, darker = cubes[cubes > 0].sum(), -cubes[cubes < 0].sum()
+    return bool(lighter > darker * (1.5 if cv2.mean(grey)[0] < 128 else 5))  # glare is light too
+
+
+def _closed(image: np.ndarray, side: float) -> np.ndarray:
+    """The image without dark details narrower than `side`. What runs off the border is taken to go on."""
+    half = int(side / 2) + 1
+    padded = cv2.copyMakeBorder(image, *[2 * half] * 4, cv2.BORDER_REPLICATE)
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((2 * half + 1,) * 2, np.uint8))
+    return closed[2 * half : -2 * half, 2 * half : -2 * half]
+
+
+def _at_border(mask: np.ndarray) -> np.ndarray:
+    """The parts of a mask that touch the image's border."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    touches = np.zeros(count, bool)
+    touches[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
+    return touches[labels] & mask
+
+
+def _passed(dark: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """The share of the light that gets through, in the channel where it is least."""
+    return np.minimum.reduce(cv2.split(cv2.divide(dark, light, scale=100))) / np.float32(100)
+
+
+def divide_out_light(pixels: np.ndarray) -> np.ndarray:
+    """The image as it would be on even paper of value LEVEL, with any table around the page made paper too."""
+    height, width = pixels.shape[:2]
+    factor = max(2, round(max(height, width) / _SKETCH_SIDE))
+    factor = min(factor, height, width)
+    whole = pixels[: height - height % factor, : width - width % factor]
+    small = cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
+    side = max(small.shape[:2])
+    paper = cv2.max(_closed(small, max(_WIDEST_LINE * side, 24 / factor)), np.ones_like(small))
+    wide = _closed(paper, _WIDEST_SOLID * side)
+    passed = _passed(paper, wide)
+    square = np.ones((3, 3), np.uint8)
+    if passed.min() < _SOLID:
+        solid = passed < _SOLID
+        solid = cv2.dilate((solid & ~_at_border(solid)).view(np.uint8), square, iterations=side // 50 + 1) > 0
+        paper[solid] = wide[solid]
+    page = np.median(sample_of(paper, 32).reshape(-1, paper.size // passed.size), axis=0)
+    table = _passed(paper, np.full_like(paper, page)) < _TABLE
+    # Eroding first errs on the dark side at a shadow's edge, where paper taken too light would read as a line.
+    paper = cv2.resize(cv2.blur(cv2.erode(paper, square), (3, 3)), (width, height))
+    even = cv2.divide(pixels, paper, dst=paper, scale=LEVEL)
+    if table.any():
+        table = cv2.dilate(_at_border(table).view(np.uint8), square, iterations=3)
+        level = np.median(sample_of(even).reshape(-1, len(page)), axis=0)
+        even[cv2.resize(table, (width, height), interpolation=cv2.INTER_NEAREST) > 0] = level
+    return even

@@ -1,0 +1,109 @@
+"""Training the tracer on stroke files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.optim import Optimizer
+
+from cloud2curve.errors import InputError
+from cloud2curve.formats.checkpoint import Checkpoint, load_checkpoint, tensors_of
+from cloud2curve.formats.files import SKETCH_SUFFIXES, find_files
+from cloud2curve.formats.sketches import read_sketches
+from cloud2curve.models.bezier import annealed_temperature
+from cloud2curve.models.tracer import Reading, Tracer, TracerConfig, TracerLoss, Truth
+from cloud2curve.trace.answers import HALF_POINTS
+from cloud2curve.trace.network import build_tracer
+from cloud2curve.trace.ports import PAIR_FEATURES, PORT_FEATURES
+from cloud2curve.train.loop import Step, Task, train
+from cloud2curve.train.settings import Report, TrainOptions
+from cloud2curve.train.tracer_geometry import Lines, Random
+from cloud2curve.train.tracer_pairs import Pair, collate, make_pair, scene
+
+FEWEST_DRAWINGS = 10
+MOST_DRAWINGS = 150_000  # read from one source; of a folder, an even share from each file
+_HELD_OUT = 20  # one drawing in this many
+_VALIDATION_PAIRS = 600
+_BATCH = 48  # drawings
+_FRESH = 10  # of them are newly made; making one costs as much as learning from about three
+_POOL = 30_000  # pairs kept for reuse, at about 60 kB each
+_RATE = 3e-3
+
+
+def drawings_in(source: str | os.PathLike[str], most: int = MOST_DRAWINGS) -> Iterator[Lines]:
+    """The drawings that have some extent, in a stroke file or a folder of them."""
+    files = list(find_files(Path(source), SKETCH_SUFFIXES)) if Path(source).is_dir() else [Path(source)]
+    for file in files:
+        for sketch in islice(read_sketches(file), max(1, most // len(files))):
+            if sketch.strokes and np.ptp(np.concatenate(sketch.strokes), axis=0).max() > 0:
+                yield [(line - sketch.strokes[0][0]).astype(np.float32) for line in sketch.strokes]
+
+
+def train_tracer(
+    data: Sequence[str | os.PathLike[str]], options: TrainOptions, on_progress: Callable[[Report], None] | None = None
+) -> Report:
+    """Train on stroke files or folders of them. Each item of `data` gives an equal share of the training pairs."""
+    options.check_output()
+    sources = [list(drawings_in(source)) for source in data]
+    for source, drawings in zip(data, sources, strict=True):
+        if len(drawings) < FEWEST_DRAWINGS:
+            raise InputError(f"{source}: {len(drawings)} drawings with strokes, and {FEWEST_DRAWINGS} are needed")
+    torch.manual_seed(options.seed)
+    config = TracerConfig(PORT_FEATURES, PAIR_FEATURES, HALF_POINTS)
+    tracer = Tracer(config) if options.init is None else build_tracer(load_checkpoint(options.init, "tracer"))
+    return train(TracerTask(tracer, sources), options, on_progress)
+
+
+def _new_pairs(sources: Sequence[Sequence[Lines]], rng: Random) -> Iterator[Pair]:
+    while True:
+        if pair := make_pair(scene(sources, rng), rng):
+            yield pair
+
+
+class TracerTask(Task):
+    kind = "tracer"
+    mixed_precision_on_cpu = True
+
+    def __init__(self, tracer: Tracer, sources: Sequence[list[Lines]]) -> None:
+        self.tracer, self.module = tracer, TracerLoss(tracer)
+        self.sources = [[lines for n, lines in enumerate(source) if n % _HELD_OUT] for source in sources]
+        held_out = [source[::_HELD_OUT] for source in sources]
+        count = min(_VALIDATION_PAIRS, 4 * sum(map(len, held_out)))
+        self.validation = list(islice(_new_pairs(held_out, np.random.default_rng(0)), count))
+        self.pool: list[Pair] = []
+
+    def optimisers(self) -> dict[str, list[Optimizer]]:
+        """Muon for the hidden matrices, where it gets further in the same time; AdamW for the rest."""
+        named = list(self.tracer.named_parameters())
+        hidden = {name for name, tensor in named if tensor.ndim == 2 and "head" not in name}
+        matrices, rest = ([tensor for name, tensor in named if (name in hidden) == side] for side in (True, False))
+        return {
+            "": [
+                torch.optim.Muon(matrices, _RATE, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+                torch.optim.AdamW(rest, _RATE, weight_decay=0, fused=True),
+            ]
+        }
+
+    def batch(self, step: Step) -> tuple[Reading, Truth, float]:
+        fresh = list(islice(_new_pairs(self.sources, step.rng), max(_FRESH, _BATCH - len(self.pool))))
+        # Recent pairs have been seen least, so they are drawn most: the pool is a window that slides.
+        window = min(len(self.pool), max(len(self.pool) // 2, 2000))
+        old = [self.pool[-1 - index] for index in step.rng.choice(window, _BATCH - len(fresh), replace=False)]
+        self.pool += fresh
+        del self.pool[:-_POOL]
+        return *collate(fresh + old, step.device), annealed_temperature(2 * step.progress)
+
+    def validate(self, device: torch.device) -> dict[str, float]:
+        return {name: value.item() for name, value in self.module((*collate(self.validation, device), 0.0)).items()}
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.kind, asdict(self.tracer.config), tensors_of(self.tracer))
+
+    def initialise(self, checkpoint: Checkpoint) -> None:
+        checkpoint.load_into(self.tracer)

@@ -6,6 +6,7 @@ import contextlib
 import gc
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -70,18 +71,14 @@ class Processes(Executor):
         return ProcessPoolExecutor(self._count, context, _start_worker, (voice, self._started))
 
     def submit(self, jobs: list[Job]) -> Pending:
-        import multiprocessing
         from concurrent.futures import BrokenExecutor, Future, wait
 
-        others = multiprocessing.active_children() if len(self._workers) < self._count else None
-        with _interrupts_held():
-            try:
+        try:
+            with self._launching() if len(self._workers) < self._count else contextlib.nullcontext():
                 future = self._pool.submit(run_jobs, jobs, self.options, self.format)
-            except BrokenExecutor as error:
-                future = Future()
-                future.set_exception(error)
-            if others is not None:
-                self._workers |= set(multiprocessing.active_children()).difference(others)
+        except BrokenExecutor as error:
+            future = Future()
+            future.set_exception(error)
 
         def outcomes() -> list[list[Outcome]]:
             while not future.done():
@@ -92,6 +89,16 @@ class Processes(Executor):
                 raise WorkerLost from None
 
         return outcomes
+
+    @contextlib.contextmanager
+    def _launching(self) -> Iterator[None]:
+        """The pool starts workers as work comes, and has no public way to stop them, so note which they are."""
+        from multiprocessing import active_children
+
+        others = active_children()
+        with _interrupts_held():
+            yield
+            self._workers |= set(active_children()).difference(others)
 
     def recover(self) -> None:
         self.close()
@@ -118,20 +125,21 @@ def use_one_thread() -> None:
 
 @contextlib.contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """A worker inherits the hold, so a Ctrl-C while it is still starting prints no traceback."""
-    if not hasattr(signal, "pthread_sigmask"):
+    """Put off Ctrl-C while a worker is launched. The worker inherits the mask, so it can't be interrupted starting."""
+    held = []
+    with contextlib.ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            restore.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: held.append(True)))
+        if hasattr(signal, "pthread_sigmask"):
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    if held:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _start_worker(voice: Any, started: Any) -> None:
     import logging
-    import threading
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()

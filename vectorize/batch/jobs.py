@@ -63,7 +63,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "not enough memory"
     words = " ".join(cause(error).split())
-    return words if isinstance(error, C2CError) else f"unexpected {type(error).__name__}: {words}"
+    return words if isinstance(error, C2CError) else f"c2c itself failed ({type(error).__name__}: {words})"
 
 
 # The imports below wait for the first job, so that a process that only hands out work never pays for them.

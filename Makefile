@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# pip leaves an editable install uncompiled, which slows every start where Python may not write its own bytecode.
+COMPILE := $(BIN)/python -m compileall -q vectorize models weights
 
 .PHONY: demo test lint wheel-check
 
@@ -30,8 +32,10 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/installed: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(INSTALL) -e .
+	$(COMPILE)
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(INSTALL) -e ".[dev]"
+	$(COMPILE)
 	touch $@ $(VENV)/installed

@@ -53,7 +53,7 @@ def _read(source: Source) -> Iterator[Content]:
 
 
 def to_drawing(content: Content, options: Options) -> Drawing:
-    from cloud2curve.finish import finish
+    from cloud2curve.finish import finish, keep_on_page
 
     if isinstance(content, Drawing):
         drawing = _refit(content, options)
@@ -72,8 +72,8 @@ def to_drawing(content: Content, options: Options) -> Drawing:
 
         drawing = trace_lines(content.strokes, options)
     else:
-        drawing = _fit(content, options)
-    return finish(drawing, options, content.dpi if isinstance(content, Picture) else None)
+        return finish(_fit(content, options), options)  # its page has room for the tolerance
+    return keep_on_page(finish(drawing, options, content.dpi if isinstance(content, Picture) else None))
 
 
 def to_cloud(content: Content, options: Options) -> np.ndarray:

@@ -19,6 +19,7 @@ _INNER_STEPS = np.linspace(0, 1, 257)[1:-1]
 
 
 def finish(drawing: Drawing, options: Options, dpi: tuple[float, float] | None = None) -> Drawing:
+    """Apply the real size and the forced pen, and choose how many decimals to write."""
     page, strokes, fills = drawing.page, drawing.strokes, drawing.fills
     if dpi is not None:
         page = replace(page, millimetres=(page.width / dpi[0] * _MM_PER_INCH, page.height / dpi[1] * _MM_PER_INCH))
@@ -31,8 +32,6 @@ def finish(drawing: Drawing, options: Options, dpi: tuple[float, float] | None =
         strokes = [replace(stroke, **pen) for stroke in strokes]
         fills = [replace(fill, colour=options.colour or fill.colour) for fill in fills]
     decimals = max(drawing.decimals, decimals_for(options.tolerance or 1.0))
-    strokes = keep_on_page(strokes, page, decimals)
-    fills = [replace(fill, rings=keep_on_page(fill.rings, page, decimals)) for fill in fills]
     return Drawing(strokes, page, fills, drawing.notes, decimals)
 
 
@@ -41,8 +40,14 @@ def decimals_for(tolerance: float) -> int:
     return min(15, max(2, math.ceil(-math.log10(_ROUNDING_SHARE * tolerance * math.sqrt(2)))))
 
 
-def keep_on_page(strokes: list[Stroke], page: Page, decimals: int) -> list[Stroke]:
-    """Press strokes that stray over the edge back onto the page, because plotter software would cut them there."""
+def keep_on_page(drawing: Drawing) -> Drawing:
+    """Press curves that stray over the edge back onto the page, because plotter software would cut them there."""
+    page, decimals = drawing.page, drawing.decimals
+    fills = [replace(fill, rings=_kept_inside(fill.rings, page, decimals)) for fill in drawing.fills]
+    return replace(drawing, strokes=_kept_inside(drawing.strokes, page, decimals), fills=fills)
+
+
+def _kept_inside(strokes: list[Stroke], page: Page, decimals: int) -> list[Stroke]:
     if not strokes:
         return strokes
     inset = _INSET * 10.0**-decimals

@@ -18,6 +18,16 @@ def annealed_temperature(progress: float) -> float:
     return SOFT * (SHARP / SOFT) ** min(progress, 1.0)
 
 
+def legendre_to_control(degree: int) -> np.ndarray:
+    """The matrix from damped Legendre coefficients to control points.
+
+    Optimise the former: control points are so ill-conditioned that descent on them finds detail very slowly.
+    """
+    t = np.linspace(0, 1, degree + 1)
+    damping = np.maximum(np.arange(degree + 1), 1) ** -1.5
+    return np.linalg.solve(bernstein(degree, t), np.polynomial.legendre.legvander(2 * t - 1, degree) * damping)
+
+
 def _reduction(max_degree: int, degree: int) -> np.ndarray:
     """The matrix that takes a curve to the nearest one of a lower degree with the same ends, in least squares."""
     t = np.linspace(0, 1, 8 * max_degree)

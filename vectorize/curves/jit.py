@@ -1,7 +1,6 @@
 """How loops are compiled: once, with the result kept on disk, and a word to the user while it happens."""
 
-import multiprocessing
-import sys
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -29,8 +28,8 @@ class _FirstRunNotice(event.Listener):
     said = False
 
     def on_start(self, _: event.Event) -> None:
-        if not self.said and multiprocessing.parent_process() is None:
-            print("c2c: compiling for this machine. This happens once, and takes some seconds.", file=sys.stderr)
+        if not self.said:
+            logging.getLogger("cloud2curve").warning("compiling for this machine; this happens once")
         self.said = True
 
     def on_end(self, _: event.Event) -> None:

@@ -35,3 +35,13 @@ def pack(lines: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     np.cumsum([len(line) for line in lines], out=starts[1:])
     points = np.concatenate(lines) if len(lines) else np.empty((0, 2))
     return np.ascontiguousarray(points, np.float64), starts
+
+
+def start_at_corner(line: np.ndarray) -> np.ndarray:
+    """A closed line turned to start at its sharpest bend, where its curves will meet anyway. Others stay as they are."""
+    if len(line) < 12 or line[0, 0] != line[-1, 0] or line[0, 1] != line[-1, 1]:
+        return line
+    ring = line[:-1, 0] + 1j * line[:-1, 1]
+    around = np.concatenate([ring[-3:], ring, ring[:3]])
+    at = int(np.abs(np.angle((around[6:] - ring) * (ring - around[:-6]).conj())).argmax())
+    return np.concatenate([line[at:-1], line[: at + 1]])

@@ -1,6 +1,6 @@
 """From a picture to its ink: how dark each pixel is, and which pixels belong to a line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,12 +13,16 @@ from cloud2curve.trace.paper import (
     has_light_ink,
     lightness,
     sample_of,
+    without_colour_if_grey,
 )
+from cloud2curve.trace.ruling import without_ruling
 
 MARGIN = 2  # px of blank paper round the ink's image, so that lines on the border have two sides
 _FINEST_PEN = 1.7  # px; finer lines are traced at twice the size
 _MOST_ENLARGED = 4e6  # px in a picture that may be enlarged
 _GRAINY_PEN = 4.2  # px; a photographed line is shrunk to between this and twice this, which averages out its grain
+_CROWDED = 0.22  # px of outline to a pixel of page; dense sketches have about half of this
+_LONGEST_OUTLINE = 1e6  # px; a crowded picture is shrunk to this, so that noise can't take all the memory
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)  # a line's edge is where it has half the darkness found this near
 
 
@@ -34,6 +38,7 @@ class Ink:
     smoothing: int  # passes that a centreline needs
     sure: float  # a mark that is nowhere this dark is dirt
     speck: float  # px; and so is a smaller one
+    crowded: bool = False  # with texture, as a line drawing is not
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         return (points - MARGIN) * self.scale
@@ -41,17 +46,27 @@ class Ink:
 
 def find_ink(pixels: np.ndarray, options: Options) -> Ink:
     """Pixels are uint8, (H, W) or (H, W, 3)."""
+    pixels = without_colour_if_grey(pixels)
     paper = flat_paper(pixels)
     light = has_light_ink(pixels, paper) if options.polarity == "auto" else options.polarity == "light"
     if light:
-        pixels, paper = 255 - pixels, None if paper is None else 255 - paper
+        pixels, paper = cv2.bitwise_not(pixels), None if paper is None else 255 - paper
     if paper is None or paper.min() < 32:
-        return _photographed(pixels, light, options)
-    return _drawn(pixels, paper, light, options)
+        ink = _photographed(pixels, light, options)
+    else:
+        ink = _drawn(pixels, paper, light, options)
+    outline = _outline(ink.mask)
+    crowded = outline > _CROWDED * ink.mask.size and min(ink.mask.shape) > 64
+    if crowded and outline > _LONGEST_OUTLINE:
+        scale = ink.scale * np.sqrt(outline / _LONGEST_OUTLINE)
+        darkness = _framed(_resized(ink.darkness[MARGIN:-MARGIN, MARGIN:-MARGIN], scale / ink.scale, cv2.INTER_NEAREST))
+        ink = replace(ink, darkness=darkness, mask=_masked(darkness, ink.sure / 2, 0), scale=float(scale))
+    return replace(ink, crowded=True) if crowded or ink.grain == 1 else ink
 
 
 def _histogram(image: np.ndarray) -> np.ndarray:
-    return cv2.calcHist([image], [0], None, [256], [0, 256]).ravel()
+    """Of every row of a small image, and of enough rows of a large one."""
+    return cv2.calcHist([image[:: image.size // 2_000_000 + 1]], [0], None, [256], [0, 256]).ravel()
 
 
 def _quantile(counts: np.ndarray, share: float) -> float:
@@ -63,54 +78,84 @@ def _quantile(counts: np.ndarray, share: float) -> float:
 
 def _strength(counts: np.ndarray, floor: float) -> float:
     """How dark the ink is, from a histogram of darkness."""
-    floor = min(int(floor) + 1, 255)
-    return floor + _quantile(counts[floor:], 0.9) if counts[floor:].any() else 255.0
+    start, strength = min(int(floor) + 1, 255), 255.0
+    for share in (0.97, 0.95, 0.9):  # rising, since faint texture may outnumber the ink
+        if counts[start:].any():
+            strength = start + _quantile(counts[start:], share)
+            start = max(start, int(0.3 * strength))
+    return strength
 
 
-def _masked(darkness: np.ndarray, faintest: float) -> np.ndarray:
-    edge = cv2.convertScaleAbs(cv2.dilate(darkness, _PEAK_WINDOW), alpha=0.499)
-    return cv2.compare(darkness, np.maximum(edge, np.uint8(min(faintest, 254)), out=edge), cv2.CMP_GT, dst=edge)
+def _times(image: np.ndarray, factor: float) -> np.ndarray:
+    return cv2.convertScaleAbs(image, alpha=factor)
+
+
+def _masked(darkness: np.ndarray, faintest: float, pale: float) -> np.ndarray:
+    """Where the ink is over half as dark as the darkest nearby. Lines paler than `pale` run on into darker ones."""
+    peak = cv2.dilate(darkness, _PEAK_WINDOW)
+    edge = _times(peak, 0.499)
+    mask = cv2.compare(darkness, np.maximum(edge, np.uint8(min(faintest, 254)), out=edge), cv2.CMP_GT, dst=edge)
+    if pale > 1.5 * faintest and cv2.hasNonZero(
+        crests := cv2.inRange(peak, np.array(1.5 * faintest), np.array(pale)) & mask
+    ):
+        level = cv2.dilate(peak & crests, np.ones((7, 7), np.uint8))
+        beside_darker = cv2.compare(peak, _times(level, 1.6), cv2.CMP_GT) & cv2.compare(level, np.array(0), cv2.CMP_GT)
+        mask |= beside_darker & cv2.compare(darkness, _times(level, 0.75), cv2.CMP_GE)
+    return mask
+
+
+def _outline(mask: np.ndarray) -> float:
+    """The length of the ink's outline, in pixels."""
+    if min(mask.shape) < 2:
+        return 0.0
+    steps = cv2.norm(mask[1:], mask[:-1], cv2.NORM_L1) + cv2.norm(mask[:, 1:], mask[:, :-1], cv2.NORM_L1)
+    return steps / 255 * np.pi / 4
 
 
 def _pen_width(mask: np.ndarray) -> float:
-    """Twice the ink's area over its outline's length."""
-    area = cv2.countNonZero(mask)
-    if not area or min(mask.shape) < 2:
-        return _GRAINY_PEN
-    steps = cv2.norm(mask[1:], mask[:-1], cv2.NORM_L1) + cv2.norm(mask[:, 1:], mask[:, :-1], cv2.NORM_L1)
-    return 2 * area / max(steps / 255 * np.pi / 4, 1)
+    outline = _outline(mask)
+    return 2 * cv2.countNonZero(mask) / outline if outline else _GRAINY_PEN
 
 
 def _framed(image: np.ndarray) -> np.ndarray:
     return cv2.copyMakeBorder(image, *[MARGIN] * 4, cv2.BORDER_CONSTANT, value=0)
 
 
+def _resized(image: np.ndarray, scale: float, how: int | None = None) -> np.ndarray:
+    how = how if how is not None else cv2.INTER_CUBIC if scale < 1 else cv2.INTER_AREA
+    return cv2.resize(image, None, fx=1 / scale, fy=1 / scale, interpolation=how)
+
+
 def _drawn(pixels: np.ndarray, paper: np.ndarray, light: bool, options: Options) -> Ink:
     """Ink on paper of one exact colour."""
     tint = pixels if paper.min() == 255 else cv2.multiply(pixels, np.r_[255 / paper, np.ones(4 - len(paper))])
-    darkness = _framed(255 - lightness(tint, 255))
-    counts = _histogram(darkness)
+    inside = cv2.bitwise_not(lightness(tint, 255))
+    counts = _histogram(inside)
     strength = _strength(counts, 3)
-    faintest = max(0.11 * strength, 3) / options.sensitivity
+    faintest = max(0.1 * strength, 3) / options.sensitivity
+    pale = counts[3 : int(0.6 * strength)].sum()
+    if not options.keep_ruling and pale > max(0.02 * counts.sum(), counts[int(0.6 * strength) :].sum()):
+        clear = without_ruling(inside, strength, 3)
+        inside = clear if clear is not None and clear.max() > strength / 2 else inside
     jagged = np.count_nonzero(counts) <= 8  # no grey levels hold the sub-pixel position
-    mask, scale = _masked(darkness, faintest), 1.0
+    darkness, scale = _framed(inside), 1.0
+    mask = _masked(darkness, faintest, 0.55 * strength)
     if _pen_width(mask) < _FINEST_PEN and darkness.size < _MOST_ENLARGED:
-        inside = darkness[MARGIN:-MARGIN, MARGIN:-MARGIN]
-        darkness, scale = _framed(cv2.resize(inside, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)), 0.5
-        darkness = (
-            _framed(cv2.GaussianBlur(darkness, (0, 0), 0.9)[MARGIN:-MARGIN, MARGIN:-MARGIN]) if jagged else darkness
-        )
-        mask = _masked(darkness, faintest)
+        inside, scale = _resized(inside, 0.5), 0.5
+        darkness = _framed(cv2.GaussianBlur(inside, (0, 0), 0.9) if jagged else inside)
+        mask = _masked(darkness, faintest, 0.45 * strength)
     speck = (options.speck or 0.0) / scale
-    return Ink(darkness, mask, tint, 255, scale, light, 0.0, int((5 if jagged else 1) / scale), 1.3 * faintest, speck)
+    return Ink(darkness, mask, tint, 255, scale, light, 0.0, int((5 if jagged else 1) / scale), 1.5 * faintest, speck)
 
 
 def _darkness(lit: np.ndarray, blur: float) -> tuple[np.ndarray, float, float]:
     """Darkness below the paper's own level, that level, and the deviation of the paper's noise."""
     lit = cv2.GaussianBlur(lit, (5, 5), blur)
     counts = _histogram(sample_of(lit, 256))
-    level = max(_quantile(counts, 0.5), 1.0)
-    noise = (_quantile(counts, 0.84) - level) * 255 / level  # the light side, which ink doesn't reach
+    # Paper is the commonest level. Its noise is read on the light side, which ink doesn't reach.
+    level = max(int(np.convolve(counts[:255], [1, 2, 3, 2, 1], "same").argmax()), 1)
+    below = counts[:level].sum() + counts[level] / 2
+    noise = (_quantile(counts, (below + 0.68 * (counts.sum() - below)) / counts.sum()) - level) * 255 / level
     return cv2.addWeighted(lit, -255 / level, lit, 0, 255), level, max(noise, 0.5)
 
 
@@ -122,17 +167,23 @@ def _photographed(pixels: np.ndarray, light: bool, options: Options) -> Ink:
     for attempt in range(3):  # grain breaks a wide line up, so its width shows only as it is shrunk
         darkness, level, noise = _darkness(lit, blur)
         strength = _strength(_histogram(darkness), 6 * noise + 8)
+        clear = None if options.keep_ruling else without_ruling(darkness, strength, 2 * noise + 2)
+        if clear is not None:
+            darkness, strength = clear, _strength(_histogram(clear), 6 * noise + 8)
         pen = _pen_width(cv2.compare(darkness, np.array(max(strength / 2, 4 * noise)), cv2.CMP_GT))
-        if attempt == 0 and pen < 3.0 and noise < 0.04 * strength and lit.size < _MOST_ENLARGED:
-            scale, lit = 0.5, cv2.resize(full, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-        elif attempt < 2 and scale >= 1 and 2 * _GRAINY_PEN <= pen < min(lit.shape) / 30:
-            scale = float(int(scale * pen / _GRAINY_PEN))
-            lit, blur = cv2.resize(full, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA), 0.7
+        if attempt == 0 and pen < (4.2 if max(lit.shape) < 600 else 3.0) and noise < 0.04 * strength and lit.size < _MOST_ENLARGED:
+            scale = 0.5
+        elif attempt < 2 and scale >= 1 and 2 * _GRAINY_PEN <= pen < min(lit.shape) / 30 and max(lit.shape) > 1000:
+            scale, blur = float(int(scale * pen / _GRAINY_PEN)), 0.7
         else:
             break
-    faintest = max(3.5 * noise, 0.14 * strength, 4) / options.sensitivity
-    sure = max(7 * noise, 0.3 * strength, 10) / options.sensitivity
+        lit = _resized(full, scale)
+    faintest = max(3.5 * noise, (0.06 if options.keep_ruling else 0.14) * strength, 4) / options.sensitivity
+    # Ruled paper is thin, and shows its other side. To keep the ruling is to keep the faintest marks.
+    share = 0.12 if options.keep_ruling else 0.3 if clear is None else 0.42
+    sure = max(7 * noise, share * strength, 10) / options.sensitivity
     darkness = _framed(darkness)
     speck = min(0.9 * pen, 5.0) if options.speck is None else options.speck / scale
     grain = min(0.2 + 10 * noise / strength, 1.0)
-    return Ink(darkness, _masked(darkness, faintest), tint, level, scale, light, grain, 4, sure, speck)
+    mask = _masked(darkness, faintest, 0.5 * strength)
+    return Ink(darkness, mask, tint, level, scale, light, grain, 4, sure, speck)

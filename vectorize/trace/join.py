@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cloud2curve.curves.jit import inner, kernel
+from cloud2curve.curves.polyline import pack
 from cloud2curve.trace.answers import DOUBLE, HALF_POINTS, LEFT, LEFT_GOES_ON, SHORT_LANE, SINGLE, TWIST, Answers
 from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEAK, PEN, SURE, WIDTH, Cloud, X, Y
 from cloud2curve.trace.places import Places
@@ -14,7 +15,9 @@ from cloud2curve.trace.ports import AHEAD_X, AHEAD_Y, AT_X, AT_Y, UNIT, Ports
 # A slot is a lane at a port: 2 * port, and 2 * port + 1 for the right lane of two.
 _LIFT = -1
 _SURE_DOUBLE = 0.3  # logit; a line drawn twice by mistake is worse than two lines drawn once
-_OTHER_PEN = 30.0  # logits against a link that changes colour
+_OTHER_PEN = 30.0  # logits against a link that changes colour, or that changes width by this factor:
+_OTHER_WIDTH = 2.0
+_TELLING = 3.0  # pen widths; a shorter chain's colour and width may be a crossing line's
 _SHORTEST_LOST = 0.75  # pen widths of unexplained cloud that make a stroke of their own
 
 
@@ -28,31 +31,33 @@ class Lines(NamedTuple):
     pens: np.ndarray  # (s,) which colour
 
 
-def join(cloud: Cloud, places: Places, ports: Ports, answers: Answers, colours: np.ndarray, *, once: bool) -> Lines:
-    """`colours` gives each point's pen. With `once`, no stretch of ink is drawn twice."""
-    chains = places.chains
-    pens = colours[(chains[:, FIRST] + chains[:, LAST]) // 2]
+def join(
+    cloud: Cloud, places: Places, ports: Ports, answers: Answers, colours: np.ndarray, *, once: bool
+) -> list[Lines]:
+    """The strokes, then any ink that they leave out. `colours` is each point's pen. With `once`, nothing is retraced."""
+    points, chains = cloud.points, places.chains
+    middle = (chains[:, FIRST] + chains[:, LAST]) // 2
+    pens, long = colours[middle], chains[:, LAST] - chains[:, FIRST] > _TELLING * points[middle, PEN]
     lanes = 1 + (answers.chain[:, DOUBLE] > (np.inf if once else _SURE_DOUBLE))
-    partner, through = _match(ports.pairs, ports.starts, ports.members, lanes, pens, answers.links, answers.lifts)
-    halves = _halves(
-        cloud.points, chains, ports.frames, lanes, partner, through, answers.link_curves, answers.lift_curves
-    )
-    points, starts, totals = _follow(cloud.points, chains, lanes, answers.chain, partner, halves, ports.frames)
-    lost = _unexplained(cloud.points, places.hidden, ports.members, ports.starts, lanes, halves)
-    lines = Lines(
-        points, starts, totals[:, 1] / totals[:, 0], totals[:, 2] / totals[:, 0], pens[totals[:, 3].astype(int)]
-    )
+    kinds = np.column_stack([pens, points[middle, PEN], long])
+    partner, through = _match(ports.pairs, ports.starts, ports.members, lanes, kinds, answers.links, answers.lifts)
+    halves = _halves(points, chains, ports.frames, lanes, partner, through, answers.link_curves, answers.lift_curves)
+    followed, starts, totals = _follow(points, chains, lanes, answers.chain, partner, halves, ports.frames)
+    weight, width, peak, _, longest = totals.T
+    strokes = Lines(followed, starts, width / weight, peak / weight, pens[longest.astype(int)])
+    lost = _unexplained(points, places.hidden, ports.members, ports.starts, lanes, halves)
     if not len(lost):
-        return lines
-    runs = [cloud.points[first : last + 1] for first, last in lost.tolist()]
+        return [strokes]
     middle = lost.sum(axis=1) // 2
-    return Lines(
-        np.concatenate([points, *(run[:, :2] for run in runs)]),
-        np.concatenate([starts, starts[-1] + np.cumsum([len(run) for run in runs])]),
-        np.concatenate([lines.widths, np.minimum(cloud.points[middle, WIDTH], cloud.points[middle, PEN])]),
-        np.concatenate([lines.peaks, cloud.points[middle, PEAK]]),
-        np.concatenate([lines.pens, colours[middle]]),
-    )
+    runs = pack([points[first : last + 1, :2] for first, last in lost.tolist()])
+    return [strokes, Lines(*runs, points[middle][:, [WIDTH, PEN]].min(axis=1), points[middle, PEAK], colours[middle])]
+
+
+@inner
+def _against(one: np.ndarray, other: np.ndarray) -> float:
+    """Logits against one stroke holding two chains, each given as (pen, width, whether it is long enough to tell)."""
+    differ = one[0] != other[0] or not 1 / _OTHER_WIDTH < one[1] / other[1] < _OTHER_WIDTH
+    return (_OTHER_PEN if one[2] and other[2] else 1.5) if differ else 0.0
 
 
 @inner
@@ -66,7 +71,7 @@ def _match(
     starts: np.ndarray,
     members: np.ndarray,
     lanes: np.ndarray,
-    pens: np.ndarray,
+    kinds: np.ndarray,
     links: np.ndarray,
     lifts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +90,7 @@ def _match(
             total = odds[a, 32] = math.exp(lifts[one >> 1, _lane(lanes, one)])
             for b in range(count):
                 other, pair = slots[b, 0], starts[place, 1] + slots[a, 1] * size + slots[b, 1]
-                against = _OTHER_PEN if pens[one >> 2] != pens[other >> 2] else 0.0
+                against = _against(kinds[one >> 2], kinds[other >> 2])
                 odds[a, b] = math.exp(links[pair, _lane(lanes, one), _lane(lanes, other)] - against) if a != b else 0.0
                 total += odds[a, b]
             for b in range(count):
@@ -218,9 +223,9 @@ def _follow(
     halves: np.ndarray,
     frames: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points, starts, and a row (weight, width, darkness, a chain) of sums for each stroke."""
+    """Points, starts, and a row for each stroke: three sums (weight, width, darkness), and its longest lane and chain."""
     out = np.empty((2 * len(points) + len(partner) * (HALF_POINTS + 1), 2))
-    starts, totals = np.empty(len(partner) + 1, np.int64), np.empty((len(partner), 4))
+    starts, totals = np.empty(len(partner) + 1, np.int64), np.empty((len(partner), 5))
     done = np.empty(len(partner), np.bool_)
     for slot in range(len(partner)):
         done[slot] = slot & 1 >= lanes[slot >> 1]
@@ -231,7 +236,7 @@ def _follow(
             if done[first] or not (turn == 2 or (midway if turn else partner[first] == _LIFT)):
                 continue
             starts[count], slot, sums = size, np.int64(first), totals[count]
-            sums[0], sums[1], sums[2], sums[3] = 0.0, 0.0, 0.0, first >> 2
+            sums[0], sums[1], sums[2], sums[3] = 0.0, 0.0, 0.0, 0.0
             while slot != _LIFT and not done[slot]:
                 backwards = turn == 1 and slot == first
                 for k in range(0 if backwards else HALF_POINTS - 1, 0, -1):
@@ -240,6 +245,8 @@ def _follow(
                 for k in range(added // 2 if backwards else 0):
                     a, b = size + k, size + added - 1 - k
                     out[a, 0], out[a, 1], out[b, 0], out[b, 1] = out[b, 0], out[b, 1], out[a, 0], out[a, 1]
+                if added > sums[3]:
+                    sums[3], sums[4] = added, slot >> 2
                 size, done[slot] = size + added, True
                 leaving = slot if backwards else _across(lanes, chain, slot)
                 if leaving == _LIFT:

@@ -1,14 +1,18 @@
 """What the page would look like with nothing drawn on it."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
 LEVEL = 240  # paper's value once the light is divided out; the room above it keeps noise symmetric
 _SKETCH_SIDE = 320  # px; light and shadow are estimated at about this size
-_FLAT_SHARE = 0.35  # of the pixels have exactly one value in an image that no camera took
+_NEARLY = 0.3  # flat paper has few pixels that miss its value by a little, beside those that hit it
 _WIDEST_LINE, _WIDEST_SOLID = 1 / 22, 1 / 4  # of the image's longer side
 _SOLID = 0.6  # an enclosed patch that passes less than this share of the light is ink, not shadow
 _TABLE = 0.42  # and a patch at the border this much darker than the page, in any colour, is not paper at all
+_COLOURED = 0.68  # and so is a patch that passes this much less of one colour than of another
+_LONG_CONTACT = 0.15  # of the longer side: tables and shadows meet the border for longer than ink does
 _TINT_WEIGHT = 0.6  # yellow is nearly as bright as paper, so the darkest channel counts too, at this weight
 
 
@@ -20,6 +24,13 @@ def sample_of(pixels: np.ndarray, side: int = 128) -> np.ndarray:
 
 def grey_of(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+
+
+def without_colour_if_grey(pixels: np.ndarray) -> np.ndarray:
+    if pixels.ndim == 2 or np.ptp(sample_of(pixels, 32), axis=2).any():
+        return pixels
+    red, green, blue = cv2.split(pixels)
+    return pixels if cv2.norm(red, green, cv2.NORM_INF) or cv2.norm(red, blue, cv2.NORM_INF) else green
 
 
 def lightness(tint: np.ndarray, level: int) -> np.ndarray:
@@ -42,8 +53,11 @@ def flat_paper(pixels: np.ndarray) -> np.ndarray | None:
         outer = int(np.bincount(border).argmax())
         level = outer if counts[outer] > 0.15 * grey.size else level
         away = cv2.absdiff(grey, np.full_like(grey, level))
-        shade = cv2.erode(cv2.inRange(away, np.array(2), np.array(90)), np.ones((5, 5), np.uint8))
-        if np.sort(counts)[-2:].sum() < _FLAT_SHARE * grey.size or cv2.countNonZero(shade) > 0.01 * grey.size:
+        window = np.ones((5, 5), np.uint8)
+        smooth = cv2.inRange(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, window), np.array(0), np.array(30))
+        shade = cv2.erode(cv2.inRange(away, np.array(5), np.array(90)), window) & smooth
+        nearly = counts[max(level - 3, 0) : level + 4].sum() - counts[level]
+        if nearly > _NEARLY * counts[level] * (2 if level == 255 else 1) or cv2.countNonZero(shade) > 0.01 * grey.size:
             return None
     return sample.reshape(grey.size, -1)[np.argmax(grey == level)]
 
@@ -61,24 +75,31 @@ def has_light_ink(pixels: np.ndarray, paper: np.ndarray | None) -> bool:
 
 
 def _closed(image: np.ndarray, side: float) -> np.ndarray:
-    """The image without dark details narrower than `side`. What runs off the border is taken to go on."""
-    half = int(side / 2) + 1
-    padded = cv2.copyMakeBorder(image, *[2 * half] * 4, cv2.BORDER_REPLICATE)
-    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((2 * half + 1,) * 2, np.uint8))
-    return closed[2 * half : -2 * half, 2 * half : -2 * half]
+    """The image without dark details narrower than `side`. What lies along much of the border is taken to go on."""
+    pad, long = 2 * int(side / 2) + 2, int(_LONG_CONTACT * max(image.shape[:2])) | 1
+    padded = cv2.copyMakeBorder(image, *[pad] * 4, cv2.BORDER_REPLICATE)
+    for strip, edge, shape in (
+        (padded[:pad], padded[:1], (1, long)),
+        (padded[-pad:], padded[-1:], (1, long)),
+        (padded[:, :pad], padded[:, :1], (long, 1)),
+        (padded[:, -pad:], padded[:, -1:], (long, 1)),
+    ):
+        strip[:] = cv2.morphologyEx(edge.copy(), cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
+    return cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((pad + 1, pad + 1), np.uint8))[pad:-pad, pad:-pad]
 
 
-def _at_border(mask: np.ndarray) -> np.ndarray:
-    """The parts of a mask that touch the image's border."""
+def _along_border(mask: np.ndarray) -> np.ndarray:
+    """The parts of a mask that lie along a good stretch of the image's border."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    touches = np.zeros(count, bool)
-    touches[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
-    return touches[labels] & mask
+    contact = np.bincount(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]), minlength=count)
+    return (contact > _LONG_CONTACT * max(mask.shape))[labels] & mask
 
 
-def _passed(dark: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """The share of the light that gets through, in the channel where it is least."""
-    return np.minimum.reduce(cv2.split(cv2.divide(dark, light, scale=100))) / np.float32(100)
+def _is_other(image: np.ndarray, paper: np.ndarray, darker: float) -> np.ndarray:
+    """Where the image is darker than a shadow would make the paper, or has another colour."""
+    channels = cv2.split(cv2.divide(image, paper, scale=100))
+    least, most = reduce(cv2.min, channels), reduce(cv2.max, channels)
+    return (least < 100 * darker) | (least < cv2.convertScaleAbs(most, alpha=_COLOURED))
 
 
 def divide_out_light(pixels: np.ndarray) -> np.ndarray:
@@ -91,19 +112,18 @@ def divide_out_light(pixels: np.ndarray) -> np.ndarray:
     side = max(small.shape[:2])
     paper = cv2.max(_closed(small, max(_WIDEST_LINE * side, 24 / factor)), np.ones_like(small))
     wide = _closed(paper, _WIDEST_SOLID * side)
-    passed = _passed(paper, wide)
     square = np.ones((3, 3), np.uint8)
-    if passed.min() < _SOLID:
-        solid = passed < _SOLID
-        solid = cv2.dilate((solid & ~_at_border(solid)).view(np.uint8), square, iterations=side // 50 + 1) > 0
-        paper[solid] = wide[solid]
-    page = np.median(sample_of(paper, 32).reshape(-1, paper.size // passed.size), axis=0)
-    table = _passed(paper, np.full_like(paper, page)) < _TABLE
+    if (solid := _is_other(paper, wide, _SOLID)).any():
+        solid = cv2.dilate((solid & ~_along_border(solid)).view(np.uint8), square, iterations=side // 30 + 1)
+        paper = cv2.copyTo(wide, solid, paper.copy())
+    page = np.median(sample_of(paper, 32).reshape(-1, paper.size // solid.size), axis=0)
+    table = _is_other(paper, np.full_like(paper, page), _TABLE)
+    table = _along_border(table) if table.any() else table
     # Eroding first errs on the dark side at a shadow's edge, where paper taken too light would read as a line.
     paper = cv2.resize(cv2.blur(cv2.erode(paper, square), (3, 3)), (width, height))
     even = cv2.divide(pixels, paper, dst=paper, scale=LEVEL)
     if table.any():
-        table = cv2.dilate(_at_border(table).view(np.uint8), square, iterations=3)
+        table = cv2.dilate(table.view(np.uint8), square, iterations=4)
         level = np.median(sample_of(even).reshape(-1, len(page)), axis=0)
         even[cv2.resize(table, (width, height), interpolation=cv2.INTER_NEAREST) > 0] = level
     return even

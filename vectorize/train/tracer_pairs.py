@@ -13,6 +13,7 @@ from cloud2curve.models.tracer import Reading, Truth
 from cloud2curve.options import Options
 from cloud2curve.trace.answers import LANES, LEFT, SINGLE
 from cloud2curve.trace.cloud import thin
+from cloud2curve.trace.dots import split_dots
 from cloud2curve.trace.ink import MARGIN, find_ink
 from cloud2curve.trace.network import seated
 from cloud2curve.trace.places import MOST_PORTS, find_places
@@ -23,7 +24,7 @@ from cloud2curve.train.tracer_truth import read_truth
 
 _RULED, _CONTOURS, _OVERLAID = 0.15, 0.04, 0.03  # shares of the scenes; the rest are single drawings from the data
 _MOST_PORTS = 600  # in one pair; a scribble would fill a batch by itself
-_DARK_INK = Options(polarity="dark", keep_ruling=True)
+_DARK_INK = Options(polarity="dark")
 
 
 class Pair(NamedTuple):
@@ -55,7 +56,8 @@ def make_pair(lines: Lines, rng: Random) -> Pair | None:
     pixels, lines, _ = depict(lines, rng)
     ink = find_ink(pixels, _DARK_INK)
     cloud = thin(ink)
-    places = find_places(cloud, ink, np.zeros(len(cloud.points), np.int64))
+    cloud, colours, _ = split_dots(ink, cloud, np.zeros(len(cloud.points), np.int64))
+    places = find_places(cloud, ink, colours)
     if not 0 < 2 * len(places.chains) <= _MOST_PORTS:
         return None
     ports = read_ports(cloud, ink, places)

@@ -114,7 +114,7 @@ def depict(lines: Lines, rng: Random) -> tuple[np.ndarray, Lines, float]:
     """An image of the lines, the lines in its pixels, and the pen's width."""
     boldness = np.exp(rng.uniform(np.log(0.004), np.log(0.026 if rng.random() < 0.93 else 0.07)))
     pen = rng.uniform(2, 6) if rng.random() < 0.8 else rng.uniform(1.1, 14)
-    pen = min(max(pen, 260 * boldness * rng.uniform(0.5, 2)), _LARGEST * boldness, 16)
+    pen = min(max(pen, 260 * boldness * rng.uniform(0.5, 2)), _LARGEST * boldness, 16.0)
     lines, shape = placed(lines, pen / boldness, 2 * pen + 8 + rng.random())
     coverage = draw_lines(lines, shape, _widths(lines, pen, rng))
     medium = rng.random()

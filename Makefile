@@ -22,7 +22,7 @@ lint: $(VENV)/installed-dev
 	rm -rf build/package && mkdir -p build/package
 	cp -R vectorize build/package/cloud2curve && cp -R models weights build/package/cloud2curve
 	cd build/package && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache cloud2curve
-	cd build/package && "$(abspath $(BIN))/lint-imports" --config ../../pyproject.toml --no-cache
+	cd build/package && "$(abspath $(BIN))/lint-imports" ../../pyproject.toml --no-cache
 
 wheel-check: $(VENV)/installed-dev
 	$(BIN)/python .ci/check_install.py

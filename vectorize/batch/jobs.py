@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cloud2curve.errors import C2CError
-from cloud2curve.formats.files import cause
 from cloud2curve.formats.rows import Row
 from cloud2curve.options import Options
 
@@ -62,7 +61,7 @@ def _explain(error: Exception) -> str:
     """Even a bug fails only its own input: the rest of a long batch must go on."""
     if isinstance(error, MemoryError):
         return "not enough memory"
-    words = " ".join(cause(error).split())
+    words = " ".join(str(error).split())
     return words if isinstance(error, C2CError) else f"c2c itself failed ({type(error).__name__}: {words})"
 
 

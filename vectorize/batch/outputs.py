@@ -93,6 +93,8 @@ class Outputs:
 class OneFile(Outputs):
     """Every drawing as a row of one ndjson file, which appears when the last is written."""
 
+    _file: Any = None
+
     def path(self, source: Source | None = None, number: int | None = None) -> str:
         return str(self.output)
 
@@ -116,7 +118,6 @@ class OneFile(Outputs):
     def opened(self) -> Iterator[None]:
         if self.path() != STREAM:
             self.check(self.path())
-        self._file: Any = None
         with contextlib.ExitStack() as self._stack:
             yield
 

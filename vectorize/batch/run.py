@@ -72,6 +72,8 @@ def vectorize_files(
                 before, current = before + (current.size if current else 0), task.source
             if on_progress is not None:
                 on_progress((before + task.offset) / total, summary)
+    if on_note and target and alone and has_suffix(target, (SUFFIXES[format],)) and os.path.isdir(target):
+        on_note(f"{target} is a folder, with a file for each drawing")
     gallery.write(outputs, summary)
     return summary
 

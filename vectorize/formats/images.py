@@ -28,6 +28,15 @@ _LEAST_DPI = 10  # below this, the field holds an aspect ratio or a default of 1
 _STRIP_PIXELS = 1 << 22  # converted at a time, so that a large image is never held three times over
 
 _ORIENTATION_TAG = 274
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _SUBFILE_TAG = 254  # bit 0 marks a TIFF's thumbnail, and bit 2 its mask
 _HEIF_BOX = b"ftyp"
 
@@ -55,7 +64,7 @@ def read_pictures(source: ImageSource, name: str | None = None, least_side: int 
         with _explained(name):
             pixels = from_array(source)
             _check_size(pixels.shape[1], pixels.shape[0])
-        yield Picture(np.require(flatten_alpha(pixels), requirements="CW"))
+        yield Picture(np.require(flatten_alpha(pixels), requirements=["C", "W"]))
     elif isinstance(source, Image.Image):
         with _explained(name):
             picture = _decode(source, close=False)
@@ -148,18 +157,18 @@ def _tiff_pages(image: Image.Image) -> list[int]:
 def _decode(image: Image.Image, *, close: bool) -> Picture:
     _check_size(*image.size)
     image.load()
-    pixels, dpi = _samples(image), _stated_dpi(image)
-    orientation = image.getexif().get(_ORIENTATION_TAG)  # after load, which turns a TIFF itself and drops the tag
-    if close:
+    dpi = _stated_dpi(image)
+    # Read after load, which turns a TIFF itself and drops the tag. ImageOps.exif_transpose would always copy.
+    turn = _TURNS.get(image.getexif().get(_ORIENTATION_TAG, 1))
+    upright = image if turn is None else image.transpose(turn)
+    if upright.size != image.size:
+        dpi = dpi and (dpi[1], dpi[0])
+    if close and upright is not image:
         image.close()
-    pixels = flatten_alpha(pixels)
-    if orientation in (5, 6, 7, 8):
-        pixels, dpi = pixels.swapaxes(0, 1), dpi and (dpi[1], dpi[0])
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return Picture(np.ascontiguousarray(pixels), dpi)
+    samples = _samples(upright)
+    if close:
+        upright.close()
+    return Picture(np.ascontiguousarray(flatten_alpha(samples)), dpi)
 
 
 def _samples(image: Image.Image) -> np.ndarray:

@@ -113,7 +113,8 @@ def _as_cubics(stroke: Stroke) -> Stroke:
     from cloud2curve.curves.bezier import bernstein
     from cloud2curve.curves.fit import fit_strokes
 
-    points, degrees = [stroke.points[:1]], []
+    points = [stroke.points[:1]]
+    degrees: list[int] = []
     for curve in stroke.curves():
         part = Stroke(curve, (len(curve) - 1,))
         if len(curve) > 4:

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from cloud2curve.train.settings import TrainOptions as TrainOptions
     from cloud2curve.train.sketch import train_sketch as train_sketch
     from cloud2curve.train.sketch_evaluation import evaluate_sketch as evaluate_sketch
+    from cloud2curve.train.tracer import train_tracer as train_tracer
+    from cloud2curve.train.tracer_evaluation import evaluate_tracer as evaluate_tracer
 
 _HOMES = {
     "api": ("vectorize", "vectorize_all"),
@@ -58,6 +60,8 @@ _HOMES = {
     "train.settings": ("TrainOptions",),
     "train.sketch": ("train_sketch",),
     "train.sketch_evaluation": ("evaluate_sketch",),
+    "train.tracer": ("train_tracer",),
+    "train.tracer_evaluation": ("evaluate_tracer",),
 }
 
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -54,17 +54,18 @@ def _kept_inside(strokes: list[Stroke], page: Page, decimals: int) -> list[Strok
     low = np.array([page.left + inset, page.top + inset])
     high = np.array([page.left + page.width - inset, page.top + page.height - inset])
     points = np.concatenate([stroke.points for stroke in strokes])
-    outside = np.flatnonzero((points < low) | (points > high)) // 2
+    slack = inset / 2  # so that curves pressed before, and rounded since, stay as they are
+    outside = np.flatnonzero((points < low - slack) | (points > high + slack)) // 2
     if not len(outside):
         return strokes
     strokes = list(strokes)
     ends = np.cumsum([len(stroke.points) for stroke in strokes])
     for index in set(ends.searchsorted(outside, "right").tolist()):
-        strokes[index] = _pressed(strokes[index], low, high)
+        strokes[index] = _pressed(strokes[index], low, high, slack)
     return strokes
 
 
-def _pressed(stroke: Stroke, low: np.ndarray, high: np.ndarray) -> Stroke:
+def _pressed(stroke: Stroke, low: np.ndarray, high: np.ndarray, slack: float) -> Stroke:
     """Handles may stay outside. They move in only as far as it takes to bring their curve in."""
     pressed = replace(stroke, points=stroke.points.astype(float))
     joins = np.cumsum((0, *stroke.degrees))
@@ -74,6 +75,8 @@ def _pressed(stroke: Stroke, low: np.ndarray, high: np.ndarray) -> Stroke:
         if pull.any():
             basis = bernstein(len(curve) - 1, _INNER_STEPS)
             line, gain = basis @ curve, basis @ pull
-            needed = np.divide(line.clip(low, high) - line, gain, out=np.zeros_like(gain), where=gain != 0)
-            curve += pull * np.abs(needed).max(axis=0).clip(0, 1)
+            excess = line.clip(low, high) - line
+            if np.abs(excess).max() > slack:
+                needed = np.divide(excess, gain, out=np.zeros_like(gain), where=gain != 0)
+                curve += pull * np.abs(needed).max(axis=0).clip(0, 1)
     return pressed

@@ -23,7 +23,7 @@ class Outputs:
 
     def __init__(self, output: str | None, format: str, sources: Sequence[Source], *, alone: bool, force: bool) -> None:
         self.output, self._suffix, self._alone, self._force = output, SUFFIXES[format], alone, force
-        self._inputs = {source.file_id for source in sources if source.regular}
+        self._inputs = {source.file_id for source in sources}
         self._leftovers: dict[str, list[str]] = {}
         self.is_folder = output is not None and (not alone or os.path.isdir(output) or output.endswith(("/", os.sep)))
 
@@ -48,13 +48,10 @@ class Outputs:
         whole_name = source.base == os.path.basename(source.relative)
         return os.path.join(self._home(source), f"{source.base}-drawings" if whole_name else source.base)
 
-    def exists(self, source: Source, number: int | None) -> bool:
-        return self.output != STREAM and os.path.isfile(self.path(source, number))
-
     def check(self, path: str, data: bytes | None = None) -> None:
         """Raise if writing `path` would lose an input, or someone's work that the call didn't give up."""
         if os.path.lexists(path):
-            if file_id(path) in self._inputs:
+            if os.path.isfile(path) and file_id(path) in self._inputs:
                 raise OutputError(f"{path} is an input, and c2c never overwrites one")
             if not self._force and path != self.output:
                 check_replaceable(path, data)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,8 +23,8 @@ _MOST_STREAM_BYTES = 1 << 30  # above the largest image, uncompressed at 16 bits
 _HEADER_CHECK_BYTES = 16 << 20  # a larger image must pass the size limit before it is read and sent
 
 # Rough costs in seconds. They only choose the number of workers and the size of chunks.
-_IMAGE, _IMAGE_BYTE = 3e-3, 1e-7
-_ROW, _ROW_BYTE = 1e-4, 1e-7
+_IMAGE, _IMAGE_BYTE = 3e-3, 2e-7
+_ROW, _ROW_BYTE = 1e-4, 2.5e-7
 _GZIP_RATIO = 3
 _TRACED_ROW_FACTOR = 10
 _SKETCH_MODEL = 0.1
@@ -73,7 +74,7 @@ class Planner:
                 yield self._image_task(source, None if source.regular else file)
 
     def _is_done(self, source: Source, number: int | None) -> bool:
-        return self.skip_existing and self.outputs.exists(source, number)
+        return self.skip_existing and os.path.isfile(self.outputs.path(source, number))
 
     def _job(self, item: ImageFile | Row) -> Job:
         self.views -= 1
@@ -93,7 +94,7 @@ class Planner:
             with open_input(source.path) as file:
                 data = file.read()
         done = frozenset(itertools.takewhile(lambda page: self._is_done(source, page), itertools.count(1)))
-        label = source.relative.replace("\\", "/").encode(errors="backslashreplace").decode()
+        label = source.relative.replace(os.sep, "/").encode(errors="backslashreplace").decode()
         job = self._job(ImageFile(source.name, data, label, done))
         return Task(source, job, None, _image_seconds(source.size, self.options), source.size)
 

@@ -60,8 +60,11 @@ def vectorize_files(
     outputs = (OneFile if format == "ndjson" else Outputs)(target, format, sources, alone=alone, force=force)
     for path in gallery.paths:
         outputs.check(path)
-    if format == "ndjson" and skip_existing and target != STREAM and os.path.isfile(str(target)):
-        summary.skipped, sources = len(sources), []
+    skip_existing &= target != STREAM
+    if isinstance(outputs, OneFile) and skip_existing:  # all of it is done, or none
+        if os.path.isfile(outputs.path()):
+            summary.skipped, sources = len(sources), []
+        skip_existing = False
 
     total, before, current = sum(source.size for source in sources) or 1, 0, None
     with outputs.opened(), contextlib.closing(_executor(sources, options, format, jobs, scheduler)) as executor:

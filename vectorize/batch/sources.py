@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cloud2curve.errors import InputError
-from cloud2curve.formats.files import IMAGE_SUFFIXES, NDJSON_SUFFIXES, OnError, cause, find_paths, is_wanted
+from cloud2curve.formats.files import IMAGE_SUFFIXES, NDJSON_SUFFIXES, OnError, cause, find_paths, has_suffix, is_wanted
 
 STREAM = "-"  # standard input or output
 SEARCHED_SUFFIXES = IMAGE_SUFFIXES + NDJSON_SUFFIXES
@@ -36,7 +36,7 @@ class Source:
         return "standard input" if self.path == STREAM else self.path
 
 
-def file_id(path: str) -> FileId | None:
+def file_id(path: str | int) -> FileId | None:
     """What tells a file from every other, whatever links or spelling lead to it."""
     try:
         status = os.stat(path)
@@ -58,7 +58,7 @@ def find_sources(inputs: Sequence[str], on_error: OnError) -> list[Source]:
     sources: dict[str, Source] = {}
     for given in inputs:
         if given == STREAM:
-            sources[STREAM] = Source(STREAM, "stdin")
+            sources[STREAM] = Source(STREAM, "stdin", file_id=file_id(0))
             continue
         searched = os.path.isdir(given)
         paths = list(find_paths(given, SEARCHED_SUFFIXES, on_error)) if searched else [given]
@@ -106,7 +106,7 @@ def _name_outputs(sources: Iterable[Source]) -> None:
         for source in group:
             name = os.path.basename(source.relative)
             # A JSON file beside its own image stands for that image, and takes the same name.
-            rivals = claims if is_wanted(name, SEARCHED_SUFFIXES) else given_claims
+            rivals = given_claims if has_suffix(name, (".json",)) else claims
             source.base = name if rivals[stem(name).casefold()] > 1 else stem(name)
 
 

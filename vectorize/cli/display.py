@@ -23,7 +23,9 @@ def _remember_quiet(ctx: click.Context, _: click.Parameter, quiet: bool) -> None
     if quiet:
         import logging
 
-        logging.getLogger("cloud2curve").setLevel(logging.ERROR)
+        logger = logging.getLogger("cloud2curve")
+        logger.setLevel(logging.ERROR)
+        ctx.call_on_close(lambda: logger.setLevel(logging.NOTSET))
 
 
 quiet_option = click.option(

@@ -84,6 +84,11 @@ def command(inputs: tuple[str, ...], output: str | None, **settings: Any) -> Non
     from cloud2curve.batch.run import vectorize_files
 
     use_one_thread()
+    if settings["scheduler"]:
+        import logging
+
+        for name in ("distributed.client", "distributed.batched"):  # their tracebacks repeat what c2c explains
+            logging.getLogger(name).disabled = True
     started = time.monotonic()
     with _prompt_interrupt(), progress("Vectorizing", 1) as update:
         summary = vectorize_files(

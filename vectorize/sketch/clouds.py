@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image
 
 from cloud2curve.curves.jit import kernel
 from cloud2curve.curves.polyline import densify, length
@@ -22,7 +23,11 @@ from cloud2curve.sketch.pieces import Frame
 if TYPE_CHECKING:
     from cloud2curve.formats.images import ImageSource
 
-SMALLEST_SIDE = 112  # px; a 28 px bitmap is enlarged to this, or its skeleton would be a few dozen steps
+BITMAP_SIDE = 64  # px; the skeleton of an image no larger would be a few dozen steps, so it is enlarged first
+ENLARGED_SIDE = 112
+BORDER = 40  # px of paper around it
+INK_SHARE = 0.3  # of a bitmap's strongest ink; a brush's thin joins are faint
+FAINTEST = 16  # grey levels
 SPACING = 0.008  # radii between the points taken along a sketch's strokes
 MOST_POINTS = 200_000  # along a sketch's strokes, however long they are
 
@@ -43,16 +48,28 @@ def cloud_of(source: Picture | Sketch, options: Options | None = None) -> Cloud:
         points = np.concatenate([densify(stroke, step) for stroke in source.strokes])
         return Cloud(points, *source.frame(margin=0.1 * radius))  # a look-alike may stray beyond the original
 
-    import cv2
-
     from cloud2curve.trace.pipeline import find_cloud
 
+    options = options or Options()
     height, width = source.pixels.shape[:2]
-    zoom = math.ceil(SMALLEST_SIDE / max(height, width))
-    if zoom > 1:
-        source = Picture(cv2.resize(source.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC))
-    found = np.asarray(find_cloud(source, options or Options()), float) / zoom
+    if max(height, width) > BITMAP_SIDE:
+        found = np.asarray(find_cloud(source, options), float)
+    else:
+        zoom = math.ceil(ENLARGED_SIDE / max(height, width))
+        found = find_cloud(_binarised(source, zoom, options), Options(polarity="dark", speck=zoom, keep_ruling=True))
+        found = (found - np.array([BORDER, BORDER, 0.0])) / zoom
     return Cloud(found[:, :2], Page(width, height), float(np.median(found[:, 2])) if len(found) else 1.0)
+
+
+def _binarised(bitmap: Picture, zoom: int, options: Options) -> Picture:
+    """A tiny image enlarged, as black on white. Its lines are so thick for its size that they'd pass for shadows."""
+    image = Image.fromarray(bitmap.pixels).convert("F")
+    grey = np.asarray(image.resize((image.width * zoom, image.height * zoom), Image.Resampling.BICUBIC))
+    ink = grey - np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    light = ink.max() > -ink.min() if options.polarity == "auto" else options.polarity == "light"
+    ink = ink if light else -ink
+    threshold = max(INK_SHARE * ink.max() / options.sensitivity, FAINTEST)
+    return Picture(np.pad(np.where(ink > threshold, 0, 255).astype(np.uint8), BORDER, constant_values=255))
 
 
 def read_cloud(source: ImageSource | Sketch) -> Cloud:

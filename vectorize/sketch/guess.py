@@ -18,6 +18,8 @@ ROUNDS = 24
 WALKS = 16
 KEPT = 4  # starts that go on after the first third of the rounds
 TURN_COSTS = (2.0, 12.0)  # how strongly a walk prefers to go straight on; the high one takes it over crossings
+BEND_WEIGHTS = (0.0, 0.15, 0.4, 1.0)  # radii of length that a radian of turning counts for
+HOPELESS = 0.05  # radii; once a degree fits this much worse, so will those below
 SLIDE = 0.1  # the farthest in t that an ordered point moves in a round
 _GRID = np.linspace(-0.1, 1.1, 73)  # reaches past the ends, so that a curve that is too short can grow
 _INSIDE = (_GRID > -1e-9) & (_GRID < 1 + 1e-9)
@@ -43,7 +45,30 @@ def guess_curve(points: np.ndarray, ordered: bool, max_degree: int, price: float
         guesses.append(_fit(points, np.vstack([starts, *(g.t for g in guesses[-1:])]), degree, ordered, gap))
         if guesses[-1].error < price:
             break
-    return min(guesses, key=lambda guess: guess.error + price * len(guess.control))
+
+    def cost(guess: Guess) -> float:
+        return guess.error + price * len(guess.control)
+
+    # A degree too high hides a wrong pace. Its curve shows where the bends are, so try the lower ones again from there.
+    best = min(guesses, key=cost)
+    for degree in range(len(best.control) - 2, 1, -1):
+        again = _fit(points, _repaced(best), degree, ordered, gap)
+        if again.error > best.error + HOPELESS:
+            break
+        best = min(best, again, key=cost)
+    return best
+
+
+def _repaced(guess: Guess) -> np.ndarray:
+    """Other t for the same order of points, (S, n): slower at bends, as a Bézier curve is, and at either end."""
+    grid = np.linspace(0, 1, 129)
+    steps = np.diff(bernstein(len(guess.control) - 1, grid) @ guess.control, axis=0) @ np.array([1, 1j])
+    turns = np.abs(np.gradient(np.unwrap(np.angle(steps))))
+    paces = np.array(
+        [np.abs(steps) + weight * np.convolve(turns, np.hanning(15) / 7, "same") for weight in BEND_WEIGHTS]
+    )
+    t = _stretched(np.array([np.interp(guess.t, grid, np.r_[0, pace.cumsum()]) for pace in paces]))
+    return np.vstack([guess.t, t, t**0.7, 1 - (1 - t) ** 0.7, np.arccos(1 - 2 * t) / np.pi])
 
 
 def _walks(points: np.ndarray, distances: np.ndarray, gap: float) -> np.ndarray:

@@ -16,14 +16,14 @@ def distance(squared: Tensor) -> Tensor:
 
 
 def two_way_distance(cloud: Tensor, points: Tensor, drawn: Tensor, stride: int = 1) -> Tensor:
-    """(B,): the mean distance from the cloud to the drawn curves, plus that from the curves, by length, to the cloud."""
+    """(B,): the mean distance from the cloud to the drawn curves, plus the mean along the curves to the cloud."""
     lengths = (torch.linalg.vector_norm(points.detach().diff(dim=2), dim=-1).sum(2) + 1e-3) * drawn
     strays = (curves_to_cloud(cloud, points, drawn).mean(2) * lengths).sum(1) / lengths.sum(1)
     return cloud_to_curves(cloud[:, ::stride], points, drawn).mean(1) + strays
 
 
 def cloud_to_curves(cloud: Tensor, curves: Tensor, drawn: Tensor) -> Tensor:
-    """From each point of clouds (B, P, 2) to the nearest of the polylines (B, K, G, 2) that are drawn (B, K): (B, P)."""
+    """From each point of clouds (B, P, 2) to the nearest polyline (B, K, G, 2) that is drawn (B, K): (B, P)."""
     edges, shares = _nearest_edges(_planar(cloud), _array(curves), _array(drawn))
     index = torch.from_numpy(edges).to(cloud.device).long()[..., None].expand(-1, -1, 2)
     share = torch.from_numpy(shares).to(cloud.device)[..., None]

@@ -7,6 +7,7 @@ import math
 import os
 import time
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -127,7 +128,7 @@ class _Run:
         self.report = Report(0, 0.0, 0.0, {}, {})
         self.log: list[dict[str, Any]] = []
         self.cpu_seconds = 0.0
-        self.bad_steps = 0
+        self.bad_steps: Counter[str] = Counter()
         if options.init is not None:
             task.initialise(load_checkpoint(options.init, task.kind))
         task.module.to(device).train()
@@ -180,6 +181,11 @@ class _Run:
             if self._descend(losses["loss"], optimisers):
                 prefix = f"{phase} " if len(self.phases) > 1 else ""
                 figures |= {prefix + name: value.item() for name, value in losses.items()}
+                self.bad_steps[phase] = 0
+            else:
+                self.bad_steps[phase] += 1
+            if self.bad_steps[phase] >= MAX_BAD_STEPS:
+                raise C2CError(f"training diverged at step {number}: its gradients are no longer finite")
         return figures
 
     def _descend(self, loss: torch.Tensor, optimisers: list[Optimizer]) -> bool:
@@ -194,9 +200,6 @@ class _Run:
             for optimiser in optimisers:
                 self.scaler.step(optimiser)
         self.scaler.update()
-        self.bad_steps = 0 if finite else self.bad_steps + 1
-        if self.bad_steps >= MAX_BAD_STEPS:
-            raise C2CError(f"training diverged at step {self.report.step}: its gradients are no longer finite")
         return finite
 
     def _advance(self, seconds: float, losses: dict[str, float]) -> None:

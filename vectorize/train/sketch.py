@@ -22,7 +22,7 @@ from cloud2curve.sketch.sheet import contact_sheet, trace_curves
 from cloud2curve.sketch.trained import KIND, Trained, config_of
 from cloud2curve.train.loop import Step, Task, train
 from cloud2curve.train.settings import Report, TrainOptions
-from cloud2curve.train.sketch_data import Data, read_specimens
+from cloud2curve.train.sketch_data import Data, Specimen, read_specimens
 from cloud2curve.train.sketch_examples import Examples
 from cloud2curve.train.sketch_objective import Objective
 from cloud2curve.train.sketch_settings import SketchSettings
@@ -49,17 +49,31 @@ def train_sketch(
     settings = settings or SketchSettings()
     options.check_output()
     resolve_device(options.device)
-    config = _config(options, settings)
+    examples, names = read_examples(read_specimens(data, classes, limit, on_read), _config(options, settings))
+    return train_on(examples, names, options, settings, on_progress)
+
+
+def read_examples(specimens: Iterable[Specimen], config: SketchConfig) -> tuple[Examples, list[str]]:
+    """The examples, and the names of their classes."""
     names: dict[str, int] = {}
-    specimens = read_specimens(data, classes, limit, on_read)
     examples = Examples.of(
         ((s.strokes(), names.setdefault(s.label, len(names)), isinstance(s.source, Sketch)) for s in specimens), config
     )
     if len(examples) < LEAST_DRAWINGS:
         raise InputError(f"training needs at least {LEAST_DRAWINGS} drawings, and the data has {len(examples)}")
+    return examples, list(names)
+
+
+def train_on(
+    examples: Examples,
+    classes: list[str],
+    options: TrainOptions,
+    settings: SketchSettings,
+    on_progress: Callable[[Report], None] | None = None,
+) -> Report:
     torch.manual_seed(options.seed)
-    task = SketchTask(SketchModel(config), examples, list(names), settings, options.beside("samples.png"))
-    return train(task, options, on_progress)
+    model = SketchModel(_config(options, settings))
+    return train(SketchTask(model, examples, classes, settings, options.beside("samples.png")), options, on_progress)
 
 
 def _config(options: TrainOptions, settings: SketchSettings) -> SketchConfig:

@@ -91,7 +91,7 @@ class Objective(nn.Module):
 
 @torch.no_grad()
 def match(points: Tensor, pen: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-    """Give each piece a step of its own (Hungarian, either direction): the rows, the steps and the pieces as they run."""
+    """Give each piece its own step (Hungarian, either direction): the rows, the steps and the pieces as they run."""
     forward, backward = (
         torch.cdist(pieces.flatten(2), points.flatten(2), compute_mode="use_mm_for_euclid_dist")
         for pieces in (batch.pieces, batch.pieces.flip(2))

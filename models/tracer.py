@@ -27,7 +27,7 @@ class TracerConfig:
     half_points: int
     width: int = 96
     heads: int = 3
-    layers: int = 3
+    layers: int = 4
 
 
 class Reading(NamedTuple):

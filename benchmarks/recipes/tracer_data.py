@@ -1,9 +1,10 @@
 """Gather the shipped tracer's training strokes, without any drawing that the yardstick uses.
 
     python benchmarks/recipes/tracer_data.py SHARED OUT
-    c2c train tracer OUT/recorded.ndjson OUT/simplified.ndjson -o tracer.safetensors --steps STEPS
+    c2c train tracer OUT/*.ndjson -o weights/tracer.safetensors --minutes 72
 
-recorded.ndjson holds the raw doodles and some handwriting; simplified.ndjson, an even share of every class.
+recorded.ndjson holds the raw doodles and some handwriting; simplified-1.ndjson and simplified-2.ndjson share the
+first drawings of every class, so that they make two thirds of the training.
 """
 
 import gzip
@@ -16,7 +17,7 @@ from cloud2curve.formats.sketches import read_sketches
 
 TUNING_ROWS = 1000  # the last of the raw training file, which the yardstick's --tune draws
 HANDWRITTEN = 2000
-PER_CLASS = 300
+PER_CLASS = 800
 
 
 def rows(path: Path) -> list[str]:
@@ -33,7 +34,7 @@ def main(shared: Path, out: Path) -> None:
     recorded = raw[:-TUNING_ROWS] + [json.dumps({"drawing": [s.T.tolist() for s in w.strokes]}) + "\n" for w in writing]
     simplified = [row for file in sorted((data / "quickdraw/train").iterdir()) for row in rows(file)[:PER_CLASS]]
     out.mkdir(parents=True, exist_ok=True)
-    for name, lines in ("recorded", recorded), ("simplified", simplified):
+    for name, lines in ("recorded", recorded), ("simplified-1", simplified[::2]), ("simplified-2", simplified[1::2]):
         kept = [row for row in lines if json.loads(row).get("key_id") not in barred]
         (out / f"{name}.ndjson").write_text("".join(kept))
         print(name, len(kept), "of", len(lines))

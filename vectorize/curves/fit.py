@@ -92,7 +92,7 @@ def _cheapest(
 def _fit_all(
     points: np.ndarray, starts: np.ndarray, tolerances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Control points and degrees of all the lines, and for each line (end of its points, end of its degrees, closed)."""
+    """Control points and degrees of all the lines, and for each: where its points end, its degrees end, closed."""
     steps, room = np.empty(len(tolerances)), 4
     for n in range(len(tolerances)):
         total, size = 0.0, starts[n + 1] - starts[n]

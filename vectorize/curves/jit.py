@@ -5,7 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
+
+from cloud2curve import __version__
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,9 +17,23 @@ _FAST_MATHS = {"contract", "arcp", "nsz", "afn", "reassoc"}
 _SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": _FAST_MATHS, "no_cfunc_wrapper": True}
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Without first importing all that numba needs to compile, which is a quarter of a short run."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """Numba watches only a kernel's own file, and a release may change what the kernel calls."""
+        return (*super()._index_key(sig, codegen), __version__)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. Numba keeps it beside the source, or else in the user's cache folder."""
-    return numba.njit(cache=True, nogil=True, **_SETTINGS)(function)
+    compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
+    compiled._cache = _Cache(function)
+    return compiled
 
 
 def inner(function: Function) -> Function:

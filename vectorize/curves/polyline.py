@@ -38,7 +38,7 @@ def pack(lines: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def start_at_corner(line: np.ndarray) -> np.ndarray:
-    """A closed line turned to start at its sharpest bend, where its curves will meet anyway. Others stay as they are."""
+    """A closed line turned to start at its sharpest bend, where its curves will meet anyway. Others are unchanged."""
     if len(line) < 12 or line[0, 0] != line[-1, 0] or line[0, 1] != line[-1, 1]:
         return line
     ring = line[:-1, 0] + 1j * line[:-1, 1]

@@ -171,7 +171,12 @@ def _photographed(pixels: np.ndarray, light: bool, options: Options) -> Ink:
         if clear is not None:
             darkness, strength = clear, _strength(_histogram(clear), 6 * noise + 8)
         pen = _pen_width(cv2.compare(darkness, np.array(max(strength / 2, 4 * noise)), cv2.CMP_GT))
-        if attempt == 0 and pen < (4.2 if max(lit.shape) < 600 else 3.0) and noise < 0.04 * strength and lit.size < _MOST_ENLARGED:
+        if (
+            attempt == 0
+            and pen < (4.2 if max(lit.shape) < 600 else 3.0)
+            and noise < 0.04 * strength
+            and lit.size < _MOST_ENLARGED
+        ):
             scale = 0.5
         elif attempt < 2 and scale >= 1 and 2 * _GRAINY_PEN <= pen < min(lit.shape) / 30 and max(lit.shape) > 1000:
             scale, blur = float(int(scale * pen / _GRAINY_PEN)), 0.7

@@ -34,7 +34,7 @@ class Lines(NamedTuple):
 def join(
     cloud: Cloud, places: Places, ports: Ports, answers: Answers, colours: np.ndarray, *, once: bool
 ) -> list[Lines]:
-    """The strokes, then any ink that they leave out. `colours` is each point's pen. With `once`, nothing is retraced."""
+    """The strokes, then any ink that they leave out. `colours` is each point's pen. `once` forbids retracing."""
     points, chains = cloud.points, places.chains
     middle = (chains[:, FIRST] + chains[:, LAST]) // 2
     pens, long = colours[middle], chains[:, LAST] - chains[:, FIRST] > _TELLING * points[middle, PEN]
@@ -128,7 +128,7 @@ def _halves(
     link_curves: np.ndarray,
     lift_curves: np.ndarray,
 ) -> np.ndarray:
-    """Each slot's half curve in the image (slots, HALF_POINTS, 2), bent to start on its lane and to meet its partner."""
+    """Each slot's half curve in the image (slots, HALF_POINTS, 2), bent to start on its lane and meet its partner."""
     halves = np.empty((len(partner), HALF_POINTS, 2))
     for slot in range(len(partner)):
         port, lane = slot >> 1, _lane(lanes, slot)
@@ -223,7 +223,7 @@ def _follow(
     halves: np.ndarray,
     frames: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points, starts, and a row for each stroke: three sums (weight, width, darkness), and its longest lane and chain."""
+    """Points, starts, and for each stroke: sums of weight, width and darkness, and its longest lane and chain."""
     out = np.empty((2 * len(points) + len(partner) * (HALF_POINTS + 1), 2))
     starts, totals = np.empty(len(partner) + 1, np.int64), np.empty((len(partner), 5))
     done = np.empty(len(partner), np.bool_)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 SHIPPED = "tracer"
 GRAPH = Path(weights.__file__).with_name("tracer.onnx")
 INPUTS = ("features", "places", "far", "pairs", "pair_features")  # the fields of models.tracer.Reading
+_MOST_ROWS = 1024  # in one pass, which bounds the memory; a page of 35 doodles has about 150
 
 Network = Callable[[Sequence[np.ndarray]], Sequence[np.ndarray]]
 
@@ -38,9 +39,24 @@ def seated(ports: Ports) -> tuple[np.ndarray, list[np.ndarray]]:
     return seats, [features.reshape(-1, ROW, PORT_FEATURES), places, far, pairs, ports.pair_features]
 
 
+def _in_parts(network: Network, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """A band of the page at a time. A port whose chain leaves the band hears from itself instead."""
+    features, places, far, pairs, pair_features = inputs
+    rows, parts = pairs[:, 0] // ROW, []
+    for top in range(0, len(features), _MOST_ROWS):
+        band, offset = slice(top, top + _MOST_ROWS), top * ROW
+        first, last = np.searchsorted(rows, [top, top + _MOST_ROWS])
+        heard = far[offset : offset + _MOST_ROWS * ROW] - offset
+        heard = np.where((heard >= 0) & (heard < len(heard)), heard, np.arange(len(heard)))
+        own_pairs = pairs[first:last] - (offset, offset, first)
+        parts.append(network([features[band], places[band], heard, own_pairs, pair_features[first:last]]))
+    return [np.concatenate(output) for output in zip(*parts, strict=True)]
+
+
 def resolve_with(network: Network, ports: Ports) -> Answers:
     seats, inputs = seated(ports)
-    chain, links, lifts, link_curves, lift_curves = network(inputs)
+    outputs = network(inputs) if len(inputs[0]) <= _MOST_ROWS else _in_parts(network, inputs)
+    chain, links, lifts, link_curves, lift_curves = outputs
     return Answers(chain[seats], links, lifts[seats], link_curves, lift_curves[seats])
 
 

@@ -50,7 +50,9 @@ def _same_pen(one: np.ndarray, other: np.ndarray, photographed: bool) -> bool:
     if np.nansum((one - other) ** 2) < _APART**2:
         return True
     # A camera washes the colour out of fine lines, so there one hue at two strengths is one pen.
-    return photographed and (max(a, b) < _NEUTRAL or (min(a, b) > max(0.12, 0.4 * max(a, b)) and one[:2] @ other[:2] > _SAME_HUE * a * b))
+    return photographed and (
+        max(a, b) < _NEUTRAL or (min(a, b) > max(0.12, 0.4 * max(a, b)) and one[:2] @ other[:2] > _SAME_HUE * a * b)
+    )
 
 
 def _modes(shades: np.ndarray, weights: np.ndarray, least: float, photographed: bool) -> tuple[np.ndarray, list[int]]:

@@ -1,5 +1,7 @@
 """From a picture to a drawing."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from cloud2curve.curves.fit import fit_strokes
@@ -82,7 +84,7 @@ def _follow(ink: Ink, cloud: Cloud, colours: np.ndarray, resolve: Resolver, opti
 
 def _fit(lines: Lines, ink: Ink, pens: Pens, tolerance: float) -> list[Stroke]:
     points, starts = ink.to_picture(lines.points), lines.starts.tolist()
-    polylines = [start_at_corner(points[first:last]) for first, last in zip(starts, starts[1:], strict=False)]
+    polylines = [start_at_corner(points[first:last]) for first, last in pairwise(starts)]
     # A fine line's width is how much ink it holds: its width at half height, times its share of the pen's darkness.
     blurred = np.interp(lines.widths * min(ink.scale, 1), _BLURRED, (1, 0))
     share = np.clip(lines.peaks / pens.darkness[lines.pens], 0.2, 1)

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 _SIDE = 384  # px of the square in which the ruling's period is looked for
-_FEWEST_LINES = 7
+_FEWEST_LINES = 9
 _PEAK = 9.0  # how far that period stands out of the others of its length
-_COVER = 0.55  # of the page's blocks hold ruling; a grid that someone drew takes less
+_COVER = 0.6  # of the page's blocks hold ruling; a grid that someone drew takes less
 _BLOCKS = 6  # a side
 _FAINT = 0.62  # of the ink's darkness; a darker grid was drawn
 _FAINT_ALONE = 90  # darkness that counts as faint on a page with no other ink
@@ -74,9 +74,11 @@ def without_ruling(darkness: np.ndarray, strength: float, faintest: float) -> np
     if not angles:
         return None
     usual = float(np.quantile(ruling[::3, ::3][ruling[::3, ::3] > faintest], 0.6))
+    # A straight run is only as dark as its palest spot, so the lines are measured again where they lie.
+    measured = float(np.quantile(cv2.dilate(darkness, np.ones((3, 3), np.uint8))[ruling >= usual], 0.6))
     others = darkness[darkness > 1.5 * ruling.astype(np.float16) + 2 * faintest]
     ink = float(np.quantile(others, 0.9)) if len(others) > side / 4 else 0.0
-    if usual > _FAINT * ink and (ink > 0 or usual > _FAINT_ALONE):
+    if measured > (_FAINT * ink or _FAINT_ALONE):
         return None
     ruling = np.minimum(ruling, np.uint8(min(1.5 * usual, 255)))
     for angle in angles[0], angles[0] + np.pi / 2:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,8 +13,6 @@ from torch.optim import Optimizer
 
 from cloud2curve.errors import InputError
 from cloud2curve.formats.checkpoint import Checkpoint, load_checkpoint, tensors_of
-from cloud2curve.formats.files import SKETCH_SUFFIXES, find_files
-from cloud2curve.formats.sketches import read_sketches
 from cloud2curve.models.bezier import annealed_temperature
 from cloud2curve.models.tracer import Reading, Tracer, TracerConfig, TracerLoss, Truth
 from cloud2curve.trace.answers import HALF_POINTS
@@ -25,24 +22,16 @@ from cloud2curve.train.loop import Step, Task, train
 from cloud2curve.train.settings import Report, TrainOptions
 from cloud2curve.train.tracer_geometry import Lines, Random
 from cloud2curve.train.tracer_pairs import Pair, collate, make_pair, scene
+from cloud2curve.train.tracer_scenes import drawings_in
 
 FEWEST_DRAWINGS = 10
-MOST_DRAWINGS = 150_000  # read from one source; of a folder, an even share from each file
+MOST_DRAWINGS = 150_000  # from one source
 _HELD_OUT = 20  # one drawing in this many
 _VALIDATION_PAIRS = 600
 _BATCH = 48  # drawings
-_FRESH = 10  # of them are newly made; making one costs as much as learning from about three
-_POOL = 30_000  # pairs kept for reuse, at about 60 kB each
-_RATE = 3e-3
-
-
-def drawings_in(source: str | os.PathLike[str], most: int = MOST_DRAWINGS) -> Iterator[Lines]:
-    """The drawings that have some extent, in a stroke file or a folder of them."""
-    files = list(find_files(Path(source), SKETCH_SUFFIXES)) if Path(source).is_dir() else [Path(source)]
-    for file in files:
-        for sketch in islice(read_sketches(file), max(1, most // len(files))):
-            if sketch.strokes and np.ptp(np.concatenate(sketch.strokes), axis=0).max() > 0:
-                yield [(line - sketch.strokes[0][0]).astype(np.float32) for line in sketch.strokes]
+_FRESH = 18  # of them are newly made: with fewer, the network learns the pictures by heart
+_POOL = 25_000  # the latest pairs are kept for reuse, at about 40 kB each
+_RATE = 2e-3
 
 
 def train_tracer(
@@ -50,7 +39,7 @@ def train_tracer(
 ) -> Report:
     """Train on stroke files or folders of them. Each item of `data` gives an equal share of the training pairs."""
     options.check_output()
-    sources = [list(drawings_in(source)) for source in data]
+    sources = [list(drawings_in(source, MOST_DRAWINGS)) for source in data]
     for source, drawings in zip(data, sources, strict=True):
         if len(drawings) < FEWEST_DRAWINGS:
             raise InputError(f"{source}: {len(drawings)} drawings with strokes, and {FEWEST_DRAWINGS} are needed")
@@ -92,9 +81,7 @@ class TracerTask(Task):
 
     def batch(self, step: Step) -> tuple[Reading, Truth, float]:
         fresh = list(islice(_new_pairs(self.sources, step.rng), max(_FRESH, _BATCH - len(self.pool))))
-        # Recent pairs have been seen least, so they are drawn most: the pool is a window that slides.
-        window = min(len(self.pool), max(len(self.pool) // 2, 2000))
-        old = [self.pool[-1 - index] for index in step.rng.choice(window, _BATCH - len(fresh), replace=False)]
+        old = [self.pool[index] for index in step.rng.choice(len(self.pool), _BATCH - len(fresh), replace=False)]
         self.pool += fresh
         del self.pool[:-_POOL]
         return *collate(fresh + old, step.device), annealed_temperature(2 * step.progress)

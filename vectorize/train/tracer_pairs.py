@@ -22,7 +22,7 @@ from cloud2curve.train.tracer_geometry import Lines, Random, contours, ruled_fig
 from cloud2curve.train.tracer_scenes import as_drawn, depict, placed, reshaped
 from cloud2curve.train.tracer_truth import read_truth
 
-_RULED, _CONTOURS, _OVERLAID = 0.15, 0.04, 0.03  # shares of the scenes; the rest are single drawings from the data
+_RULED, _CONTOURS, _OVERLAID = 0.18, 0.03, 0.03  # shares of the scenes; the rest are single drawings from the data
 _MOST_PORTS = 600  # in one pair; a scribble would fill a batch by itself
 _DARK_INK = Options(polarity="dark")
 
@@ -39,7 +39,7 @@ def scene(sources: Sequence[Sequence[Lines]], rng: Random) -> Lines:
 
     def recorded() -> Lines:
         source = sources[rng.integers(len(sources))]
-        return reshaped(as_drawn([line.astype(float) for line in source[rng.integers(len(source))]], rng), rng)
+        return reshaped(as_drawn(source[rng.integers(len(source))], rng), rng)
 
     kind = rng.random()
     if kind < _RULED:
@@ -85,7 +85,7 @@ def make_pair(lines: Lines, rng: Random) -> Pair | None:
 
 
 def _padding(rows: int, pair_count: int, like: Pair) -> Pair:
-    """An empty drawing that rounds a batch's sizes up, since the CPU's bfloat16 kernels are built anew for each size."""
+    """An empty drawing that rounds a batch's sizes up, since a CPU's bfloat16 kernels are built for each size."""
     rows, pair_count = -rows % 16, -pair_count % 1024
     sizes = (rows, rows, rows * ROW, pair_count, pair_count)
     reading = [np.zeros((size, *part.shape[1:]), part.dtype) for size, part in zip(sizes, like.reading, strict=True)]

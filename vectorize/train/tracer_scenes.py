@@ -1,6 +1,10 @@
 """Known strokes, drawn with many pens on many papers."""
 
+import os
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,12 +12,23 @@ import numpy as np
 from cloud2curve.curves.bezier import bernstein
 from cloud2curve.curves.polyline import densify
 from cloud2curve.curves.raster import draw_lines
+from cloud2curve.formats.files import SKETCH_SUFFIXES, find_files
+from cloud2curve.formats.sketches import read_sketches
 from cloud2curve.train.tracer_geometry import Lines, Random
 
 _SPARSE = 0.035  # of the drawing's size: with points this far apart, a stroke was simplified
 _KEPT_CORNER = np.cos(np.radians(65))
 _LARGEST = 760  # px
 _TILE = 1024  # px of stored noise
+
+
+def drawings_in(source: str | os.PathLike[str], most: int) -> Iterator[Lines]:
+    """The drawings that have some extent, in a stroke file or a folder. Each file gives its share of `most`."""
+    files = list(find_files(Path(source), SKETCH_SUFFIXES)) if Path(source).is_dir() else [Path(source)]
+    for file in files:
+        for sketch in islice(read_sketches(file), max(1, most // len(files))):
+            if sketch.strokes and np.ptp(np.concatenate(sketch.strokes), axis=0).max() > 0:
+                yield [(line - sketch.strokes[0][0]).astype(np.float32) for line in sketch.strokes]
 
 
 def _through(line: np.ndarray) -> np.ndarray:
@@ -34,6 +49,7 @@ def _through(line: np.ndarray) -> np.ndarray:
 
 def as_drawn(lines: Lines, rng: Random) -> Lines:
     """Recorded strokes as the hand moved: without the device's staircase, or the corners that simplifying leaves."""
+    lines = [line.astype(float) for line in lines]
     points = np.concatenate(lines)
     size = max(float(np.ptp(points, axis=0).max()), 1e-9)
     steps = np.concatenate([np.hypot(*np.diff(line, axis=0).T) for line in lines])
@@ -112,12 +128,12 @@ def _on_paper(coverage: np.ndarray, rng: Random) -> np.ndarray:
 
 def depict(lines: Lines, rng: Random) -> tuple[np.ndarray, Lines, float]:
     """An image of the lines, the lines in its pixels, and the pen's width."""
-    boldness = np.exp(rng.uniform(np.log(0.004), np.log(0.026 if rng.random() < 0.93 else 0.07)))
+    boldness = np.exp(rng.uniform(np.log(0.004), np.log(0.03 if rng.random() < 0.92 else 0.09)))
     pen = rng.uniform(2, 6) if rng.random() < 0.8 else rng.uniform(1.1, 14)
     pen = min(max(pen, 260 * boldness * rng.uniform(0.5, 2)), _LARGEST * boldness, 16.0)
     lines, shape = placed(lines, pen / boldness, 2 * pen + 8 + rng.random())
     coverage = draw_lines(lines, shape, _widths(lines, pen, rng))
     medium = rng.random()
-    if medium < 0.3:
+    if medium < 0.25:
         return _on_paper(coverage, rng), lines, pen
-    return (np.where(coverage < 128, 255, 0).astype(np.uint8) if medium < 0.35 else 255 - coverage), lines, pen
+    return (np.where(coverage < 128, 255, 0).astype(np.uint8) if medium < 0.3 else 255 - coverage), lines, pen

@@ -1,4 +1,4 @@
-"""The paper's Table 1: three losses fine-tuned from one shipped model for the same time, then that model and the tracer.
+"""The paper's Table 1: three losses fine-tuned from one shipped model for the same time, beside it and the tracer.
 
 Usage: python benchmarks/sketch_table.py doodle|kmnist TRAIN TEST WORK [MINUTES]
 

@@ -180,7 +180,9 @@ class CurveDecoder(nn.Module):
             out = self.head(torch.cat([mixed, cues], -1).float()) + habits
             control = self.to_control @ out[..., :-6].unflatten(-1, (-1, 2))
         degree, end, pen = out[..., -6] + 1, out[..., -5] - 2, out[..., -4]
-        log_spreads = (out[..., -3:] - 5).clamp(min=MIN_LOG_SPREAD)
+        # Spreads begin small, but for a start that is learnt by likelihood: its first misses would swamp the rest.
+        first_spreads = out.new_tensor([-5, -5, -1 if self.config.sequential else -5])
+        log_spreads = (out[..., -3:] + first_spreads).clamp(min=MIN_LOG_SPREAD)
         start_mean, offsets = control[..., 0, :], control[..., 1:, :] - control[..., :1, :]
         start = start_mean
         if noise:

@@ -103,6 +103,7 @@ def test_a_table_reads_back_exactly(points, marks):
         ("", "no rows"),
         ("x,y\n1,2\n3,oops\n4,5", "line 3: y is 'oops'"),
         ("1,\n3,4\n5,6", "line 1: y is missing"),
+        ("x,y\n#REF!,2\n3,4\n5,6", "line 2: x is '#REF!'"),
         ("1,2\n3,nan\n4,5", "line 2"),
         ("1,5,2,5\n3,5,4,5", "4 columns"),
         ("[[1, 2], [3]]", "pairs"),

@@ -25,7 +25,7 @@ from cloud2curve.train.sketch_settings import ORDERS, SIZE_NAMES, SketchSettings
 @click.option("--lambda-d", default=SketchSettings.lambda_d, help="The weight against high degrees.")
 @click.option("--lambda-c", default=SketchSettings.lambda_c, help="The weight against far-flung control points.")
 @click.option("--kl-weight", default=SketchSettings.kl_weight, help="Where the KL term's annealing ends.")
-@click.option("--batch", default=SketchSettings.batch, help="Drawings in a step, for each process.")
+@click.option("--batch", type=int, help="Drawings in a step, for each process.  [default: 256, or 16 for paper]")
 @click.option("--learning-rate", default=SketchSettings.learning_rate, help="At its peak.")
 @click.option("--mirror", is_flag=True, help="Also learn from mirror images: good for doodles, bad for writing.")
 def command(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from cloud2curve.formats.records import MAX_COORDINATE
 
 MAX_BYTES = 64 << 20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_MISSING = {"nan", "inf", "-inf", "na", "n/a", "#n/a", "null", "none"}
 _ROWS_SAMPLED = 50
 
 
@@ -66,13 +66,19 @@ def checked_points(value: Any) -> np.ndarray:
 
 
 def _parse_table(text: str) -> list[list[float]]:
-    lines = [(number, line) for number, line in enumerate(text.replace("−", "-").splitlines(), 1) if line.strip()]
-    lines = [(number, line) for number, line in lines if not line.lstrip().startswith("#") or _names_axes(line)]
+    lines = [
+        (number, line)
+        for number, line in enumerate(unicodedata.normalize("NFKC", text).replace("−", "-").splitlines(), 1)
+        if line.strip()
+    ]
+    lines = [(number, line) for number, line in lines if not _is_comment(line)]
     separator = _separator([line for _, line in lines[-_ROWS_SAMPLED:]])
     rows = [(number, cells) for number, line in lines if any(cells := _cells(line, separator))]
-    first = next((at for at, (_, cells) in enumerate(rows) if _is_data(cells)), None)
+    first = next((at for at, (_, cells) in enumerate(rows) if len(_numbers(cells)) >= 2), None)
     if first is None:
         raise InputError("no rows of x and y numbers were found")
+    while first and len(rows[first - 1][1]) >= 2 and _numbers(rows[first - 1][1]):
+        first -= 1  # a broken row must be refused below, not passed over as a header
     header = rows[first - 1][1] if first else []
     body = [(number, cells) for number, cells in rows[first:] if cells != header]
     columns = _columns(header, body)
@@ -80,9 +86,10 @@ def _parse_table(text: str) -> list[list[float]]:
     return [_point(cells, columns, width, number, separator) for number, cells in body]
 
 
-def _names_axes(line: str) -> bool:
-    """numpy writes its header behind a #."""
-    return {"x", "y"} <= set(re.split(r"[\s,;#]+", line.lower()))
+def _is_comment(line: str) -> bool:
+    """numpy writes its header behind a #, and a spreadsheet its errors, such as #REF!."""
+    names_axes = {"x", "y"} <= set(re.split(r"[\s,;#]+", line.lower()))
+    return line.lstrip().startswith("#") and not names_axes and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -91,7 +98,7 @@ def _separator(lines: list[str]) -> str | None:
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    line = line.strip("\r\n ").removeprefix("#")
+    line = line.strip("\r\n ").removeprefix("# ")
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) if separator else line.split()
     except csv.Error as error:
@@ -102,14 +109,6 @@ def _cells(line: str, separator: str | None) -> list[str]:
 
 def _numbers(cells: list[str]) -> list[int]:
     return [column for column, cell in enumerate(cells) if _NUMBER.fullmatch(cell)]
-
-
-def _is_data(cells: list[str]) -> bool:
-    """Titles and headers come before the first such row. One that starts with a number is data, however broken."""
-    filled = [cell for cell in cells if cell]
-    return (
-        len(_numbers(cells)) >= 2 or (len(cells) >= 2 and _numbers(filled[:1]) == [0]) or filled[0].lower() in _MISSING
-    )
 
 
 def _columns(header: list[str], body: list[tuple[int, list[str]]]) -> list[int]:
@@ -133,7 +132,7 @@ def _point(cells: list[str], columns: list[int], width: int, number: int, separa
     for axis, column in zip("xy", columns, strict=True):
         cell = cells[column] if column < len(cells) else ""
         if not _NUMBER.fullmatch(cell):
-            raise InputError(f"line {number}: {axis} is {repr(cell[:40]) if cell else 'missing'}, not a number")
+            raise InputError(f"line {number}: {axis} is {f'{cell[:40]!r}, not a number' if cell else 'missing'}")
         if separator == "," and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
             raise InputError(f"line {number}: {cell!r} could be a decimal or thousands; write it with a point")
         point.append(float(cell.replace(",", ".")))

@@ -31,6 +31,10 @@ def plot_fit(fit: StrokeFit, suffix: str = ".png") -> bytes:
     curve.plot(*fit.points.T, ".", color="tab:blue", markersize=4, label="input")
     curve.plot(*trace_curves([fit.control_points], 256)[0].T, color="tab:red", label="curve")
     curve.plot(*fit.control_points.T, "o--", color="grey", linewidth=0.8, label="control polygon")
+    low, high = fit.points.min(0), fit.points.max(0)
+    reach = (high - low).max()  # a control point farther out than this would shrink the curve to a dot
+    curve.ignore_existing_data_limits = True
+    curve.update_datalim([low, high, *fit.control_points.clip(low - reach, high + reach)])
     curve.set(title=f"degree {fit.degree}, error {fit.error:.3g}")
     curve.set_aspect("equal", "datalim")
     curve.invert_yaxis()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
@@ -34,7 +35,7 @@ class Trained:
     @classmethod
     def load(cls, source: Source, device: str = "auto") -> Trained:
         path = checkpoint_path(source)
-        return _load(source, path.resolve(), path.stat().st_mtime_ns, resolve_device(device, small_job=True))
+        return _load(os.fspath(path), path.resolve(), path.stat().st_mtime_ns, resolve_device(device, small_job=True))
 
     def checkpoint(self) -> Checkpoint:
         mixture = {f"mixture/{name}": part.astype(np.float16) for name, part in self.mixture._asdict().items()}
@@ -66,7 +67,7 @@ class Trained:
 
 
 @lru_cache(maxsize=2)
-def _load(source: Source, _path: object, _modified: int, device: torch.device) -> Trained:
+def _load(source: str, _path: object, _modified: int, device: torch.device) -> Trained:
     """Cached, since a batch asks once for each drawing. The unused arguments tell a changed file apart."""
     checkpoint = load_checkpoint(source, KIND)
     with torch.random.fork_rng([]):  # the caller's random numbers shouldn't depend on whether this was cached

@@ -173,7 +173,7 @@ class _Run:
         torch.manual_seed(int(rng.integers(2**62)))
         for group, peak in self.peak_rates:
             group["lr"] = peak * learning_rate_share(progress)
-        figures = {}
+        figures: dict[str, float] = {}
         for phase, optimisers in self.phases.items():
             batch = self.task.batch(Step(number, progress, phase, rng, self.device))
             with torch.autocast(self.device.type, self.half, enabled=self.half is not None):

@@ -29,7 +29,8 @@ from cloud2curve.train.sketch_settings import SketchSettings
 
 LEAST_DRAWINGS = 20
 HELD_OUT = 0.1
-MOST_HELD_OUT = 512
+HELD_OUT_BATCHES = 2
+BATCH, POINTWISE_BATCH = 256, 16  # a model with a token for every point needs far more memory a drawing
 DRAFT_MIXTURE = 100  # drawings a class behind the mixture of a checkpoint saved on the way
 FINAL_MIXTURE = 10_000
 SHEET_COLUMNS = 10
@@ -95,8 +96,11 @@ class SketchTask(Task):
     ) -> None:
         self.model, self.examples, self.classes, self.settings, self.sheet = model, examples, classes, settings, sheet
         self.module = self.objective = Objective(model, settings)
+        usual = BATCH if model.config.cells else POINTWISE_BATCH
+        self.size = settings.batch or usual
         self.shuffled = np.random.default_rng(0).permutation(len(examples))
-        self.held_out, self.rows = np.split(self.shuffled, [min(int(HELD_OUT * len(examples)), MOST_HELD_OUT)])
+        most = HELD_OUT_BATCHES * usual
+        self.held_out, self.rows = np.split(self.shuffled, [min(int(HELD_OUT * len(examples)), most)])
         # A class is drawn by the root of its count: a rare one is neither lost nor learnt by heart.
         chances = np.bincount(examples.labels)[examples.labels[self.rows]] ** -0.5
         self.cumulative = chances.cumsum() / chances.sum()
@@ -104,7 +108,9 @@ class SketchTask(Task):
 
     def optimisers(self) -> dict[str, list[Optimizer]]:
         """Muon for the hidden matrices, and AdamW for the rest."""
-        rate, matrices, rest = self.settings.learning_rate, [], []
+        rate = self.settings.learning_rate
+        matrices: list[torch.Tensor] = []
+        rest: list[torch.Tensor] = []
         for name, parameter in self.model.named_parameters():
             hidden = parameter.ndim == 2 and "weight" in name and not name.startswith(("decoder.head", "decoder.feed"))
             (matrices if hidden else rest).append(parameter)
@@ -116,7 +122,7 @@ class SketchTask(Task):
         self.objective.sharp_from_start = True
 
     def batch(self, step: Step) -> object:
-        rows = self.rows[self.cumulative[:-1].searchsorted(step.rng.random(self.settings.batch))]
+        rows = self.rows[self.cumulative[:-1].searchsorted(step.rng.random(self.size))]
         return self.examples.augmented(rows, step.device, self.settings.mirror)._replace(progress=step.progress)
 
     def finish(self, device: torch.device) -> None:
@@ -142,7 +148,7 @@ class SketchTask(Task):
     def _fit_mixture(self, most: int) -> Mixture:
         labels, device = self.examples.labels, self.model.bezier.cuts.device
         rows = np.concatenate([self.shuffled[labels[self.shuffled] == n][-most:] for n in range(len(self.classes))])
-        parts = np.array_split(rows, -(-len(rows) // self.settings.batch))
+        parts = np.array_split(rows, -(-len(rows) // self.size))
         latents = torch.cat([self.model.encoder(self.examples.batch(part, device).cloud)[0] for part in parts])
         return Mixture.fit(latents.cpu().numpy(), labels[rows], len(self.classes))
 

@@ -43,7 +43,7 @@ def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
     """FID between two sets of features (n, D)."""
     a_spread, b_spread = ((each - each.mean(0)) / (len(each) - 1) ** 0.5 for each in (a, b))
     # With covariances RᵀR, the trace of the root of their product is the sum of the singular values of Rₐ Rᵦᵀ.
-    a_root, b_root = (np.linalg.qr(spread, mode="r") for spread in (a_spread, b_spread))
+    a_root, b_root = (np.linalg.qr(spread)[1] for spread in (a_spread, b_spread))
     shared = np.linalg.norm(a_root @ b_root.T, "nuc")
     total = np.square(a.mean(0) - b.mean(0)).sum() + np.square(a_root).sum() + np.square(b_root).sum()
     return max(0.0, float(total - 2 * shared))

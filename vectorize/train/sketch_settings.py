@@ -18,7 +18,7 @@ class SketchSettings:
     lambda_d: float = 1e-3
     lambda_c: float = 5e-2
     kl_weight: float = 1e-4
-    batch: int = 192
+    batch: int | None = None  # None suits the size
     learning_rate: float = 3e-3
     mirror: bool = False
 
@@ -29,5 +29,5 @@ class SketchSettings:
         check_range("--lambda-d", self.lambda_d, 0, 1000)
         check_range("--lambda-c", self.lambda_c, 0, 1000)
         check_range("--kl-weight", self.kl_weight, 0, 1000)
-        check_range("--batch", self.batch, 1, 65536)
+        check_range("--batch", 1 if self.batch is None else self.batch, 1, 65536)
         check_range("--learning-rate", self.learning_rate, 1e-9, 1)

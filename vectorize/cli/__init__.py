@@ -16,6 +16,14 @@ INTERRUPTED = 130  # the shells' status for Ctrl-C
 _MODELS = ("tracer", "sketch", "search")
 
 
+def _example_last(command: click.Command) -> click.Command:
+    """A command's docstring ends with an example, which its help shows after the options."""
+    text, mark, example = (command.help or "").rpartition("\b")
+    if example.lstrip().startswith("Example"):
+        command.help, command.epilog = text, mark + example
+    return command
+
+
 class LazyGroup(click.Group):
     """Commands that live in the modules `prefix + name`. Each gets --quiet."""
 
@@ -29,7 +37,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.modules and cmd_name not in self.commands:
             module = importlib.import_module(f"{__name__}.{self.prefix}{cmd_name.replace('-', '_')}")
-            self.add_command(quiet_option(module.command), cmd_name)
+            self.add_command(quiet_option(_example_last(module.command)), cmd_name)
         return self.commands.get(cmd_name)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -79,11 +79,13 @@ def main() -> None:
     """Turn a drawing into the pen strokes that made it: few, smooth Bézier paths in SVG."""
 
 
-@main.group(cls=LazyGroup, modules=_MODELS, prefix="train_", epilog="c2c train tracer doodles/ -o tracer.safetensors")
+@main.group(
+    cls=LazyGroup, modules=_MODELS, prefix="train_", epilog="c2c train tracer strokes.ndjson -o tracer.safetensors"
+)
 def train() -> None:
     """Train a model on your own data."""
 
 
-@main.group(cls=LazyGroup, modules=_MODELS, prefix="evaluate_", epilog="c2c evaluate tracer held-out/")
+@main.group(cls=LazyGroup, modules=_MODELS, prefix="evaluate_", epilog="c2c evaluate tracer held-out.ndjson")
 def evaluate() -> None:
     """Measure a model on held-out data."""

@@ -26,7 +26,7 @@ class LossWeights:
     generated: float = 0.1  # λR
     # The paper has neither of these. Its terms alone pull every sketch toward the seen classes' photos.
     contrast: float = 2.0
-    anchor: float = 8.0
+    anchor: float = 16.0
 
 
 class Pairs(NamedTuple):

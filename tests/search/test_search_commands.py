@@ -88,6 +88,7 @@ def test_evaluate_refuses_seen_classes_however_they_are_spelt(c2c, seen, unseen,
     shutil.copytree(seen / "photo/Sea_Turtle", photos / "sea-turtle")
     result = c2c("evaluate", "search", unseen, "--model", model)
     assert result.exit_code == 1 and "isn't disjoint" in result.stderr and "sea turtle" in result.stderr
+    assert "1 seen in training" in c2c("evaluate", "search", unseen, "--model", model, "--allow-seen").stdout
     assert "10 photos" in c2c("evaluate", "search", unseen, "--model", model, "--exclude", seen / "photo").stdout
 
 

@@ -14,6 +14,7 @@ from cloud2curve.cli.search_options import Terminal, exclude_option, model_optio
 @click.argument("data", nargs=-1, required=True)
 @model_options
 @exclude_option
+@click.option("--allow-seen", is_flag=True, help="Go on even if the model was trained on some of the classes.")
 @click.option("--limit", type=int, help="Query with at most this many sketches of each class.")
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
 def command(data: tuple[str, ...], as_json: bool, **settings: Any) -> None:
@@ -35,8 +36,9 @@ def command(data: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 
 def _table(result: dict[str, Any]) -> str:
     titles = [f"{title:>7}" for title in result["methods"]["raw"]]
+    split = f"{len(result['seen'])} seen in training, so not zero-shot" if result["seen"] else "all unseen"
     lines = [
-        f"{result['queries']:,} queries, {result['photos']:,} photos, {len(result['classes'])} unseen classes",
+        f"{result['queries']:,} queries, {result['photos']:,} photos, {len(result['classes'])} classes ({split})",
         "  ".join([" " * 9, *titles]),
     ]
     for method, figures in result["methods"].items():

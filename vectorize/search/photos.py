@@ -50,19 +50,19 @@ class PhotoSearch:
             raise OptionError(f"--top must be at least 1, not {top}")
         check_folder(photos)
         self._photos, self._top, self._rerank, self._listener = photos, top, rerank, listener
-        self._trained = Trained.load(model)
-        self._backbone = self._trained.backbone(backbone, device, listener)
+        self.trained = Trained.load(model)
+        self.backbone = self.trained.backbone(backbone, device, listener)
 
     @cached_property
     def index(self) -> Index:
-        return update_index(self._photos, self._backbone, self._listener)
+        return update_index(self._photos, self.backbone, self._listener)
 
     def by_drawings(self, source: QuerySource, on_error: OnError | None = None) -> Iterator[Answer]:
         """An answer for each drawing in `source`. One that can't be read raises, or goes to `on_error`."""
         for query in read_queries(source, on_error or _raise):
             assert query.lines is not None
             ranker = self._ranker
-            features = self._backbone.embed_pictures([render(query.lines, rendering) for rendering in RENDERINGS])
+            features = self.backbone.embed_pictures([render(query.lines, rendering) for rendering in RENDERINGS])
             yield self._answer(query, ranker.rank(features.mean(axis=0, dtype=np.float32)))
 
     def by_text(self, words: str) -> Answer:
@@ -74,7 +74,7 @@ class PhotoSearch:
         if not words.strip():
             raise OptionError("--text needs some words")
         phrase = PHRASE.format(words.strip().encode(errors="replace").decode())
-        features = torch.from_numpy(self._backbone.embed_texts([phrase])).float()
+        features = torch.from_numpy(self.backbone.embed_texts([phrase])).float()
         return self._answer(Query(words), ranked(products(self._features, features)[:, 0]))
 
     @property
@@ -87,7 +87,7 @@ class PhotoSearch:
     def _ranker(self) -> Ranker:
         from cloud2curve.search.ranking import Ranker
 
-        return Ranker(self._trained.module, self._features, self._rerank)
+        return Ranker(self.trained.module, self._features, self._rerank)
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
         best = zip(ranking.order[: self._top].tolist(), ranking.scores[: self._top].tolist(), strict=True)

@@ -65,7 +65,7 @@ def _query_picture(query: Query) -> Image.Image:
 
 
 def _place(sheet: Image.Image, left: int, top: int, picture: Image.Image, caption: str) -> None:
-    sheet.paste(ImageOps.fit(picture, (_TILE, _TILE)), (left, top))
+    sheet.paste(ImageOps.pad(picture, (_TILE, _TILE), color="white"), (left, top))
     ImageDraw.Draw(sheet).text((left, top + _TILE + 2), _printable(caption)[:_LETTERS], "black", font_size=11)
 
 

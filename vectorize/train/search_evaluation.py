@@ -31,6 +31,7 @@ def evaluate_search(
     backbone: str | None = None,
     limit: int | None = None,
     exclude: Sequence[str] = (),
+    allow_seen: bool = False,
     device: str = "auto",
     listener: Listener = SILENT,
 ) -> dict[str, Any]:
@@ -42,10 +43,12 @@ def evaluate_search(
         raise OptionError(f"--limit must be at least 1, not {limit}")
     data_set, trained, excluded = DataSet.at(data), Trained.load(model), excluded_classes(exclude)
     classes = data_set.photo_classes() - excluded
-    if seen := sorted(classes & trained.classes):
+    seen = sorted(classes & trained.classes)
+    if seen and not allow_seen:
         raise InputError(
             f"the split isn't disjoint: the model {trained.name} was trained on {len(seen)} of these classes "
-            f"({', '.join(seen[:_NAMED])}{', ...' if len(seen) > _NAMED else ''}). Leave them out with --exclude"
+            f"({', '.join(seen[:_NAMED])}{', ...' if len(seen) > _NAMED else ''}). "
+            "Leave them out with --exclude, or pass --allow-seen for figures that are not zero-shot"
         )
     examples = data_set.examples(classes.__contains__, limit)
     check_shared_classes(set(examples), data_set)
@@ -55,7 +58,7 @@ def evaluate_search(
     check_shared_classes(set(sketches), data_set)
     methods = measure_methods(trained.module, sketches, photos, listener)
     counts = {"queries": len(labels_of(sketches)), "photos": len(labels_of(photos)), "classes": list(sketches)}
-    return methods["re-ranked"] | counts | {"methods": methods}
+    return methods["re-ranked"] | counts | {"seen": seen, "methods": methods}
 
 
 def measure_methods(

@@ -25,7 +25,7 @@ class SearchSettings:
     limit: int = 30  # sketches of each class
     exclude: tuple[str, ...] = ()
     held_out: float = 0.2  # the share of the classes with photos that is kept for validation
-    batch: int = 192
+    batch: int = 128
     learning_rate: float = 5e-4
 
     def __post_init__(self) -> None:

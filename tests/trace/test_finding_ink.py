@@ -58,7 +58,9 @@ def test_light_on_dark(camera):
 
 def test_polarity_can_be_forced():
     assert_is_figure(vectorize(255 - figure(), polarity="light"))
-    assert vectorize(figure(), polarity="light", mode="outline").fills
+    both = page((line((0, 0), (300, 0), (300, 300), (0, 300)), 0, (128, 128, 128)), wave(80), (wave(220), 4, (255,) * 3))
+    assert gap(vectorize(both, polarity="dark").strokes, wave(80)) < 2
+    assert gap(vectorize(both, polarity="light").strokes, wave(220)) < 2
 
 
 @pytest.mark.parametrize("camera", [False, True])
@@ -81,7 +83,7 @@ def test_a_drawn_grid_stays(camera):
 def test_the_table_at_the_edge_is_not_ink():
     pixels = figure()
     grain = np.random.default_rng(0).integers(0, 30, (SIZE, 1, 1))
-    pixels[:, :14] = pixels[:, -22:][:, :14] = pixels[:, -14:] = (70, 45, 25) + grain
+    pixels[:, :14] = pixels[:, -14:] = np.add((70, 45, 25), grain)
     assert_is_figure(vectorize(photographed(pixels)))
 
 
@@ -123,6 +125,6 @@ def test_any_small_picture_gives_finite_curves_near_its_page(seed, shape, inked,
     pixels = np.where(rng.random(shape[:2])[..., None] < inked, rng.integers(0, 256, shape) * (seed % 2), 255)
     pixels = pixels.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)
     drawing = vectorize(pixels if shape[2] == 3 else pixels[..., 0], mode=mode)
-    for stroke in drawing.strokes + [ring for fill in drawing.fills for ring in fill.rings]:
+    for stroke in drawing.strokes + [edge for fill in drawing.fills for edge in fill.rings]:
         assert stroke.width > 0
         assert (np.abs(stroke.points) < 3 * max(pixels.shape) + 10).all()

@@ -62,22 +62,27 @@ def _cheapest(
     """For each knot, the last curve of the cheapest way to it. came[j] is (knot before, degree, points so far)."""
     trial = curves[0]
     cost[0], came[0, 1], came[0, 2] = 0.0, 0, 1
-    earliest = 0
+    earliest = corner = 0
     for j in range(1, len(knots)):
         # A line from the knot before is always within the tolerance, even if it makes a kink.
         cost[j], came[j, 0], came[j, 1] = cost[j - 1] + 1 + 2 * _KINK_COST, j - 1, 1
         for axis in (X, Y):
             curves[j, 0, axis], curves[j, 1, axis] = samples[knots[j - 1], axis], samples[knots[j], axis]
         reached = j - 1
-        for i in range(max(earliest - 2, j - _LONGEST, 0), j):
+        start = max(earliest - 2, j - _LONGEST, 0)
+        # One curve may do from corner to corner, even though none fitted part of the way.
+        for i in range(start - (corner < start and samples[knots[j], CORNER] > 0), j):
+            i = corner if i < start else i
+            hopeless = False
             for degree in range(3, 0, -1):
                 price = cost[i] + degree
                 if degree == 1 and came[i, 1] == 1 and samples[knots[i], CORNER] == 0:
                     price += _KINK_COST
-                if price >= cost[j]:
+                if price >= cost[j] or (degree == 2 and hopeless):
                     continue
                 allowed = (cost[j] - price) * worth
                 area = fit_segment(samples, knots[i], knots[j], degree, tolerance, allowed, trial, moves, system)
+                hopeless = area == math.inf and j > i + 2  # where a cubic fails, so will a quadratic
                 if area < math.inf:
                     reached = min(reached, i)
                 if area < allowed:
@@ -85,7 +90,7 @@ def _cheapest(
                     for k in range(degree + 1):
                         curves[j, k, 0], curves[j, k, 1] = trial[k, 0], trial[k, 1]
         came[j, 2] = came[came[j, 0], 2] + came[j, 1]
-        earliest = reached
+        earliest, corner = reached, j if samples[knots[j], CORNER] > 0 else corner
 
 
 @kernel

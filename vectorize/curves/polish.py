@@ -9,7 +9,7 @@ from cloud2curve.curves.samples import ALONG, CORNER, ERROR, NORMAL_X, NORMAL_Y,
 from cloud2curve.curves.segment import SLIDE, project, solve_banded, spread_t, weights
 
 BAND = 8  # a sample ties together the x and y of four control points
-_ROUNDS = 3
+_ROUNDS = 2
 _RIGID = 1e4  # the weight of a constraint, beside about 1 for a sample
 
 
@@ -75,11 +75,11 @@ def polish(
         for k in range(len(degrees)):
             first, last, degree = joins[k], joins[k + 1], degrees[k]
             curve = points[start : start + degree + 1]
-            for _ in range(3 if turn == 0 else 1):
-                if turn == 0 and _ == 0:
-                    spread_t(samples, first, last, every)
-                error = project(samples, first, last, every, curve, degree)
-            worst = max(worst, error)
+            if turn == 0:
+                spread_t(samples, first, last, every)
+            for _ in range(degree - 1 if turn == 0 else 0):
+                project(samples, first, last, every, curve, degree)
+            worst = max(worst, project(samples, first, last, every, curve, degree))
             for i in range(first, last + 1 if turn < _ROUNDS else first):
                 w = weights(degree, samples[i, T])
                 ex, ey = samples[i, X], samples[i, Y]

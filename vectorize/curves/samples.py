@@ -10,7 +10,7 @@ from cloud2curve.curves.jit import inner
 X, Y, ALONG, IN_X, IN_Y, OUT_X, OUT_Y, CORNER, T, NORMAL_X, NORMAL_Y, ERROR = range(12)
 COLUMNS = 12
 
-KNOT_DEPTH = 0.22  # tolerances; a sample that stands out of the line by less is never a knot
+KNOT_DEPTH = 0.27  # tolerances; a sample that stands out of the line by less is never a knot
 CORNER_REACH = 4.0  # tolerances; how far to look each way when measuring a turn
 
 

@@ -9,6 +9,7 @@ from cloud2curve.curves.samples import ALONG, CORNER, ERROR, IN_X, IN_Y, NORMAL_
 
 SLIDE = 0.02  # the weight of an error along the curve, beside 1 across it: sliding along costs next to nothing
 _FIT_SAMPLES = 10  # this many decide a curve's shape; all of them check it
+_MOST_STEPS = 6  # towards a curve; most stop gaining after two
 _LINE_KINK = math.cos(math.radians(11))  # how far a line may point from the stroke's direction at a smooth knot
 
 
@@ -153,6 +154,27 @@ def _improve(
 
 
 @inner
+def _allow_for_polish(samples: np.ndarray, first: int, last: int, stride: int) -> None:
+    """Measure a line's errors from the best line through the samples between its ends, where polishing will put it."""
+    count = sum_t = sum_tt = sum_e = sum_te = 0.0
+    for turn in range(2 if last - first > 5 * stride else 0):
+        slope = (count * sum_te - sum_t * sum_e) / max(count * sum_tt - sum_t * sum_t, 1e-9)
+        for i in range(first + stride, last, stride):
+            t, dx, dy = samples[i, T], samples[i, X] - samples[first, X], samples[i, Y] - samples[first, Y]
+            across = dx * samples[i, NORMAL_X] + dy * samples[i, NORMAL_Y]
+            if turn:
+                samples[i, ERROR] = abs(across - slope * t - (sum_e - slope * sum_t) / count)
+            else:
+                count, sum_t, sum_tt, sum_e, sum_te = (
+                    count + 1,
+                    sum_t + t,
+                    sum_tt + t * t,
+                    sum_e + across,
+                    sum_te + t * across,
+                )
+
+
+@inner
 def fit_segment(
     samples: np.ndarray,
     first: int,
@@ -176,13 +198,11 @@ def fit_segment(
     run = samples[last, ALONG] - samples[first, ALONG]
     spread_t(samples, first, last, stride)
     worst = project(samples, first, last, stride, curve, degree)
-    for step in range(2 if ways else 0):
+    for step in range(_MOST_STEPS if degree > 1 else 0):
         _improve(samples, first, last, stride, curve, degree, moves, ways, system)
-        worst = project(samples, first, last, stride, curve, degree)
-        if step == 0 and worst > 3 * tolerance:
+        before, worst = worst, project(samples, first, last, stride, curve, degree)
+        if worst < 0.25 * tolerance or worst > (0.75 * before if step else 3 * tolerance + 0.04 * run):
             break
-    if degree == 2 and not ways and worst < 3 * tolerance:
-        worst = project(samples, first, last, stride, curve, degree)
     if not worst <= tolerance:
         return math.inf
     for side in range(2 if degree > 1 else 0):  # a handle that points backwards would make a hook
@@ -190,6 +210,8 @@ def fit_segment(
         hx, hy = (samples[at, OUT_X], samples[at, OUT_Y]) if side == 0 else (-samples[at, IN_X], -samples[at, IN_Y])
         if (curve[handle, 0] - curve[end, 0]) * hx + (curve[handle, 1] - curve[end, 1]) * hy < 0.04 * run:
             return math.inf
+    if degree == 1:
+        _allow_for_polish(samples, first, last, stride)
     area = 0.0
     for i in range(first, last, stride):
         j = min(i + stride, last)

@@ -8,6 +8,7 @@ import numpy as np
 from cloud2curve.options import Options
 from cloud2curve.trace.paper import (
     LEVEL,
+    darker_than,
     divide_out_light,
     flat_paper,
     has_light_ink,
@@ -66,7 +67,7 @@ def find_ink(pixels: np.ndarray, options: Options) -> Ink:
 
 def _histogram(image: np.ndarray) -> np.ndarray:
     """Of every row of a small image, and of enough rows of a large one."""
-    return cv2.calcHist([image[:: image.size // 2_000_000 + 1]], [0], None, [256], [0, 256]).ravel()
+    return cv2.calcHist([image[:: image.size // 300_000 + 1]], [0], None, [256], [0, 256]).ravel()
 
 
 def _quantile(counts: np.ndarray, share: float) -> float:
@@ -93,14 +94,14 @@ def _times(image: np.ndarray, factor: float) -> np.ndarray:
 def _masked(darkness: np.ndarray, faintest: float, pale: float) -> np.ndarray:
     """Where the ink is over half as dark as the darkest nearby. Lines paler than `pale` run on into darker ones."""
     peak = cv2.dilate(darkness, _PEAK_WINDOW)
-    edge = _times(peak, 0.499)
-    mask = cv2.compare(darkness, np.maximum(edge, np.uint8(min(faintest, 254)), out=edge), cv2.CMP_GT, dst=edge)
-    if pale > 1.5 * faintest and cv2.hasNonZero(
-        crests := cv2.inRange(peak, np.array(1.5 * faintest), np.array(pale)) & mask
-    ):
-        level = cv2.dilate(peak & crests, np.ones((7, 7), np.uint8))
-        beside_darker = cv2.compare(peak, _times(level, 1.6), cv2.CMP_GT) & cv2.compare(level, np.array(0), cv2.CMP_GT)
-        mask |= beside_darker & cv2.compare(darkness, _times(level, 0.75), cv2.CMP_GE)
+    mask = cv2.compare(darkness, peak // 2, cv2.CMP_GT)
+    mask &= darker_than(darkness, faintest)
+    crests = cv2.threshold(peak, pale, 0, cv2.THRESH_TOZERO_INV)[1]
+    crests &= mask
+    if crests.max() > 1.5 * faintest:
+        level = cv2.dilate(cv2.threshold(crests, 1.5 * faintest, 0, cv2.THRESH_TOZERO)[1], np.ones((7, 7), np.uint8))
+        beside_darker = cv2.compare(peak, _times(level, 1.6), cv2.CMP_GT) & darker_than(level, 0)
+        mask |= beside_darker & cv2.compare(darkness, level - level // 4, cv2.CMP_GE)
     return mask
 
 
@@ -167,10 +168,10 @@ def _photographed(pixels: np.ndarray, light: bool, options: Options) -> Ink:
     for attempt in range(3):  # grain breaks a wide line up, so its width shows only as it is shrunk
         darkness, level, noise = _darkness(lit, blur)
         strength = _strength(_histogram(darkness), 6 * noise + 8)
-        clear = None if options.keep_ruling else without_ruling(darkness, strength, 2 * noise + 2)
+        clear = None if options.keep_ruling else without_ruling(darkness, strength, 2.5 * noise + 2)
         if clear is not None:
             darkness, strength = clear, _strength(_histogram(clear), 6 * noise + 8)
-        pen = _pen_width(cv2.compare(darkness, np.array(max(strength / 2, 4 * noise)), cv2.CMP_GT))
+        pen = _pen_width(darker_than(darkness, max(strength / 2, 4 * noise)))
         if (
             attempt == 0
             and pen < (4.2 if max(lit.shape) < 600 else 3.0)
@@ -191,4 +192,4 @@ def _photographed(pixels: np.ndarray, light: bool, options: Options) -> Ink:
     speck = min(0.9 * pen, 5.0) if options.speck is None else options.speck / scale
     grain = min(0.2 + 10 * noise / strength, 1.0)
     mask = _masked(darkness, faintest, 0.5 * strength)
-    return Ink(darkness, mask, tint, level, scale, light, grain, 4, sure, speck)
+    return Ink(darkness, mask, tint, level, scale, light, grain, 4 + int(8 * grain), sure, speck)

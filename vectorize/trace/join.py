@@ -197,6 +197,8 @@ def _run_lane(
         run = abs(points[i, ALONG] - points[start, ALONG])
         if far == _LIFT and run > change and size:
             break
+        if (i - start) & 1 and i != end:  # every other point is plenty for the fit
+            continue
         out[size, 0], out[size, 1] = points[i, X], points[i, Y]
         side = 0.0
         if here != 0 or there != 0:

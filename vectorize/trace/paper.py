@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 LEVEL = 240  # paper's value once the light is divided out; the room above it keeps noise symmetric
-_SKETCH_SIDE = 320  # px; light and shadow are estimated at about this size
+_SKETCH_SIDE = 400  # px; light and shadow are estimated at this size or under
 _NEARLY = 0.3  # flat paper has few pixels that miss its value by a little, beside those that hit it
 _WIDEST_LINE, _WIDEST_SOLID = 1 / 22, 1 / 4  # of the image's longer side
 _SOLID = 0.6  # an enclosed patch that passes less than this share of the light is ink, not shadow
@@ -17,9 +17,14 @@ _TINT_WEIGHT = 0.6  # yellow is nearly as bright as paper, so the darkest channe
 
 
 def sample_of(pixels: np.ndarray, side: int = 128) -> np.ndarray:
-    """Evenly spaced pixels. The step is odd, so that it doesn't fall in with a pattern."""
-    step = max(pixels.shape[:2]) // side | 1
-    return np.ascontiguousarray(pixels[::step, ::step])
+    """Evenly spaced pixels, about `side` of them along the longer side."""
+    step = (max(pixels.shape[:2]) + side // 2) // side | 1
+    height, width = pixels[::step, ::step].shape[:2]
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_NEAREST) if step > 1 else pixels
+
+
+def darker_than(darkness: np.ndarray, least: float) -> np.ndarray:
+    return cv2.threshold(darkness, least, 255, cv2.THRESH_BINARY)[1]
 
 
 def grey_of(pixels: np.ndarray) -> np.ndarray:
@@ -67,10 +72,11 @@ def has_light_ink(pixels: np.ndarray, paper: np.ndarray | None) -> bool:
     if paper is not None:
         level = grey_of(paper.reshape(1, 1, 3) if len(paper) == 3 else paper).item()
         return level < 128 if level < 32 or level > 223 else cv2.mean(grey_of(pixels))[0] > level
-    grey = grey_of(sample_of(pixels, 256))
-    detail = grey.astype(np.float32) - cv2.medianBlur(grey, 11)
+    grey = grey_of(sample_of(pixels, 160))
+    detail = grey.astype(np.float32) - cv2.blur(grey, (11, 11))
     cubes = detail * detail * detail
-    lighter, darker = cubes[cubes > 0].sum(), -cubes[cubes < 0].sum()
+    lighter = np.maximum(cubes, 0).sum()
+    darker = lighter - cubes.sum()
     return bool(lighter > darker * (1.5 if cv2.mean(grey)[0] < 128 else 5))  # glare is light too
 
 
@@ -105,13 +111,13 @@ def _is_other(image: np.ndarray, paper: np.ndarray, darker: float) -> np.ndarray
 def divide_out_light(pixels: np.ndarray) -> np.ndarray:
     """The image as it would be on even paper of value LEVEL, with any table around the page made paper too."""
     height, width = pixels.shape[:2]
-    factor = max(2, round(max(height, width) / _SKETCH_SIDE))
-    factor = min(factor, height, width)
-    whole = pixels[: height - height % factor, : width - width % factor]
-    small = cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
+    small = pixels
+    while max(small.shape[:2]) > _SKETCH_SIDE and min(small.shape[:2]) > 1:  # halving is OpenCV's fast case
+        rows, columns = small.shape[0] // 2, small.shape[1] // 2
+        small = cv2.resize(small[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
     side = max(small.shape[:2])
-    paper = cv2.max(_closed(small, max(_WIDEST_LINE * side, 24 / factor)), np.ones_like(small))
-    wide = _closed(paper, _WIDEST_SOLID * side)
+    paper = cv2.max(_closed(small, max(_WIDEST_LINE * side, 24 * side / max(height, width))), np.ones_like(small))
+    wide = cv2.resize(_closed(sample_of(paper, side // 3 + 1), _WIDEST_SOLID * side / 3), paper.shape[1::-1])
     square = np.ones((3, 3), np.uint8)
     if (solid := _is_other(paper, wide, _SOLID)).any():
         solid = cv2.dilate((solid & ~_along_border(solid)).view(np.uint8), square, iterations=side // 30 + 1)

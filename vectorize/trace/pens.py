@@ -27,7 +27,9 @@ class Pens:
 
     def of(self, shades: np.ndarray) -> np.ndarray:
         """The pen of each shade (n, 3). An unknown darkness is NaN."""
-        return np.stack([np.nansum((shades - own) ** 2, axis=-1) for own in self.shades]).argmin(axis=0)
+        return np.stack([np.fmax((shades - own) ** 2, 0) @ np.ones(3, np.float32) for own in self.shades]).argmin(
+            axis=0
+        )
 
 
 def seen_at(ink: Ink, points: np.ndarray) -> np.ndarray:
@@ -57,9 +59,9 @@ def _same_pen(one: np.ndarray, other: np.ndarray, photographed: bool) -> bool:
 
 def _modes(shades: np.ndarray, weights: np.ndarray, least: float, photographed: bool) -> tuple[np.ndarray, list[int]]:
     """The commonest shades, and the pen that each belongs to."""
-    step = len(shades) // 600 + 1
+    step = len(shades) // 400 + 1
     shades, left = shades[::step], weights[::step] * step
-    apart = np.nansum((shades[:, None] - shades[None]) ** 2, axis=-1)
+    apart = sum(np.fmax((part[:, None] - part) ** 2, 0) for part in shades.T)  # fmax takes NaN as 0
     near = (apart < (_APART / 2) ** 2).astype(np.float32)
     density = near @ left
     modes: list[np.ndarray] = []
@@ -84,12 +86,13 @@ def find_pens(ink: Ink, cloud: Cloud, solid: np.ndarray) -> tuple[Pens, np.ndarr
     """The pens, and the pen of each point of the cloud. `solid` holds points (n, 2) spread over the solid areas."""
     points = cloud.points
     seen = seen_at(ink, np.concatenate([points[:, :2], solid]) if len(solid) else points[:, :2])
-    resolved = np.concatenate([points[:, WIDTH] * ink.scale > _RESOLVED, np.ones(len(solid), bool)]) & (not ink.grain)
+    wide = points[:, WIDTH] * points[:, SURE] * ink.scale > _RESOLVED
+    resolved = np.concatenate([wide, np.ones(len(solid), bool)]) & (not ink.grain)
     labels = np.zeros(len(seen), np.int64)
     if not len(seen):
         return Pens(np.zeros((1, 3)), ["#000000"], np.full(1, 255.0)), labels
-    greys = seen[resolved, 0]
-    if ink.tint.ndim == 3 or (len(greys) and np.ptp(greys) > 255 * _GREY_STEP):
+    greys = np.sort(seen[resolved, 0])
+    if ink.tint.ndim == 3 or (len(greys) > 20 and greys[-10] - greys[9] > 255 * _GREY_STEP):
         labels = _label(ink, cloud, seen, resolved)
     described = [_describe(ink, seen[labels == pen], resolved[labels == pen]) for pen in range(labels.max() + 1)]
     shades, colours, darkness = zip(*described, strict=True)

@@ -22,9 +22,9 @@ from cloud2curve.trace.order import for_cutting, for_plotting
 from cloud2curve.trace.pens import Pens, find_pens
 from cloud2curve.trace.places import find_places
 from cloud2curve.trace.ports import read_ports
-from cloud2curve.trace.solids import find_solids, outlines, spread_over, without
+from cloud2curve.trace.solids import Patch, find_solids, outlines, spread_over, without
 
-TOLERANCE = 0.7  # px of the ink's image: about what a centreline can be known to
+TOLERANCE = 0.65  # px of the ink's image: about what a centreline can be known to
 _SKETCH_SIDE, _SKETCH_PEN = 768, 3.0  # px at which a sketch's points are drawn, to be traced as an image
 _BLURRED = (3.0, 6.0)  # px; a line under the first width looks wider and paler than it is, and over the second doesn't
 _PALE = 0.6  # of its pen's darkness; a paler line is drawn finer, which keeps its tone
@@ -35,15 +35,12 @@ _NOT_LINES = "this doesn't look like a line drawing, so the result may be of lit
 def trace(picture: Picture, options: Options, resolve: Resolver | None = None) -> Drawing:
     """`resolve` stands in for the network, as the benchmarks' baseline does."""
     ink = find_ink(picture.pixels, options)
-    cloud = thin(ink if options.mode != "outline" else without(ink, ink.mask > 0))
-    solid = ink.mask > 0 if options.mode == "outline" else find_solids(ink, cloud) if options.mode == "auto" else None
-    if solid is not None and len(cloud.points):
-        cloud = thin(without(ink, solid))
-    pens, colours = find_pens(ink, cloud, spread_over(solid))
+    cloud, solids = _lines_and_solids(ink, options.mode)
+    pens, colours = find_pens(ink, cloud, spread_over(solids))
     tolerance = options.tolerance or TOLERANCE * max(ink.scale, 0.7)
     lines = _follow(ink, cloud, colours, resolve or load_resolver(options.model, options.device), options)
     strokes = [stroke for part in lines for stroke in _fit(part, ink, pens, tolerance)]
-    fills = [] if solid is None else _fill(ink, solid, pens, tolerance)
+    fills = [fill for patch in solids for fill in _fill(ink, patch, pens, tolerance)]
     if options.cut:
         strokes, fills = for_cutting(strokes + [ring for fill in fills for ring in fill.rings]), []
     else:
@@ -72,6 +69,15 @@ def find_cloud(picture: Picture, options: Options) -> np.ndarray:
     return np.column_stack([ink.to_picture(points[:, :2]), points[:, WIDTH] * ink.scale])
 
 
+def _lines_and_solids(ink: Ink, mode: str) -> tuple[Cloud, list[Patch]]:
+    if mode == "outline":
+        solids = [Patch(0, 0, ink.mask > 0)]
+    else:
+        cloud = thin(ink)
+        solids = find_solids(ink, cloud) if mode == "auto" else []
+    return thin(without(ink, solids)) if solids else cloud, solids
+
+
 def _follow(ink: Ink, cloud: Cloud, colours: np.ndarray, resolve: Resolver, options: Options) -> list[Lines]:
     cloud, colours, dots = split_dots(ink, cloud, colours)
     found = [] if dots is None else [dots]
@@ -92,9 +98,9 @@ def _fit(lines: Lines, ink: Ink, pens: Pens, tolerance: float) -> list[Stroke]:
     return fit_strokes(polylines, tolerance, widths=widths, colours=[pens.colours[pen] for pen in lines.pens.tolist()])
 
 
-def _fill(ink: Ink, solid: np.ndarray, pens: Pens, tolerance: float) -> list[Fill]:
+def _fill(ink: Ink, patch: Patch, pens: Pens, tolerance: float) -> list[Fill]:
     fills = []
-    for pen, rings in outlines(ink, solid, pens):
+    for pen, rings in outlines(ink, patch, pens):
         colour = pens.colours[pen]
         lines = [start_at_corner(ink.to_picture(ring)) for ring in rings]
         fills.append(Fill(fit_strokes(lines, tolerance, colours=colour), colour))

@@ -3,11 +3,14 @@
 import cv2
 import numpy as np
 
+from cloud2curve.trace.paper import darker_than, sample_of
+
 _SIDE = 384  # px of the square in which the ruling's period is looked for
 _FEWEST_LINES = 9
 _PEAK = 9.0  # how far that period stands out of the others of its length
 _COVER = 0.6  # of the page's blocks hold ruling; a grid that someone drew takes less
-_BLOCKS = 6  # a side
+_BLOCKS = 8  # a side
+_LEAST_INKED = 0.015  # of a ruled block
 _FAINT = 0.62  # of the ink's darkness; a darker grid was drawn
 _FAINT_ALONE = 90  # darkness that counts as faint on a page with no other ink
 _MARGIN_ZONE = 0.25  # of the page, at each edge, where a margin may be ruled
@@ -56,19 +59,22 @@ def _straight(darkness: np.ndarray, angle: float, length: float, slack: int) -> 
     return found.T.copy() if upright else found
 
 
+def _all_over(darkness: np.ndarray, faintest: float) -> bool:
+    """Whether there are lines in most parts of the page."""
+    blocks = cv2.resize(darker_than(sample_of(darkness, 256), faintest), (_BLOCKS,) * 2, interpolation=cv2.INTER_AREA)
+    return bool((blocks > max(0.3 * blocks.mean(), 255 * _LEAST_INKED)).mean() > _COVER)
+
+
 def without_ruling(darkness: np.ndarray, strength: float, faintest: float) -> np.ndarray | None:
     """The darkness less the page's ruling, or None if it has none. `faintest` is the least that counts as a line."""
     side = max(darkness.shape)
-    if min(darkness.shape) < 8 * _FEWEST_LINES:
+    if min(darkness.shape) < 8 * _FEWEST_LINES or not _all_over(darkness, faintest):
         return None
     slack = side // 1500 + 1
     ruling, angles = np.zeros_like(darkness), []
     for angle in _directions(darkness, max(0.4 * strength, 2 * faintest)):
         lines = _straight(darkness, angle, side / 24 + 15, slack)
-        blocks = cv2.resize(
-            cv2.compare(lines, np.array(faintest), cv2.CMP_GT), (_BLOCKS,) * 2, interpolation=cv2.INTER_AREA
-        )
-        if (blocks > 0.3 * blocks.mean()).mean() > _COVER:
+        if _all_over(lines, faintest):
             ruling = cv2.max(ruling, lines)
             angles.append(angle)
     if not angles:

@@ -46,6 +46,13 @@ def _neighbours(state: np.ndarray, at: int, ring: np.ndarray) -> int:
     return code
 
 
+@inner
+def _touches(state: np.ndarray, at: int, ring: np.ndarray, step: int) -> bool:
+    """Whether a neighbour is inked and linked. A diagonal one isn't, if the way to it leads round a corner too."""
+    around = step & 1 and (state[at + ring[step - 1]] or state[at + ring[(step + 1) & 7]])
+    return state[at + ring[step]] != 0 and not around
+
+
 @kernel
 def _thin(
     state: np.ndarray, inked: np.ndarray, ring: np.ndarray, removable: np.ndarray, depth: np.ndarray
@@ -100,7 +107,7 @@ def _is_node(state: np.ndarray, pixels: np.ndarray, ring: np.ndarray) -> np.ndar
     for k in range(len(pixels)):
         count = 0
         for step in range(8):
-            count += state[pixels[k] + ring[step]] & 1
+            count += _touches(state, pixels[k], ring, step)
         found[k] = count != 2
     return found
 
@@ -122,8 +129,9 @@ def _walk(
         nodes[node_count], state[start], alone = start, node_state, True
         for step in range(9):
             at, before = start + ring[step] if step < 8 else start, start
-            alone = alone and (step == 8 or state[at] == 0)
-            if not (alone if step == 8 else state[at] == 1 or (state[at] == node_state and at > start)):
+            linked = step < 8 and _touches(state, start, ring, step)
+            alone = alone and not linked
+            if not (alone if step == 8 else linked and (state[at] == 1 or (state[at] == node_state and at > start))):
                 continue
             edges[edge_count, 0], walked[size] = size, start
             size += 1
@@ -131,7 +139,7 @@ def _walk(
                 walked[size], state[at] = at, _WALKED
                 size += 1
                 for turn in range(8):
-                    if state[at + ring[turn]] and at + ring[turn] != before:
+                    if _touches(state, at, ring, turn) and at + ring[turn] != before:
                         at, before = at + ring[turn], at
                         break
             low, high = 0, len(known)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,9 +13,19 @@ from cloud2curve.trace.pens import Pens, seen_at, shades_of
 
 _WIDE = 4.0  # pen widths
 _NARROWEST = 7.0  # px
-_BAND_LENGTH, _BAND_SPREAD = 2.2, 1.6  # a band is this many of its widths long, and at most this much wider in places
+_BAND_LENGTH = 4.0  # of its own widths
+_UNEVEN = 2.0  # a line is less than this much wider where it crosses another
+_COMPACT = 5.0  # a silhouette's centrelines add up to fewer of its greatest widths
 _LONE_BLOT = 0.05  # of the page: with no line to compare it to, a smaller blot is a dot
 _SAMPLES = 2000
+
+
+class Patch(NamedTuple):
+    """A mask over part of the ink's image, with an empty rim."""
+
+    left: int
+    top: int
+    solid: np.ndarray
 
 
 def _thin_pen(widths: np.ndarray) -> float:
@@ -27,7 +38,8 @@ def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
     """The points of the cloud that lie in solid areas, and the pen that each is wide beside."""
     widths = 2 * cloud.points[:, RADIUS]
     page_pen = max(_thin_pen(np.minimum(widths, cloud.points[:, PEN])), 1.5)
-    limit = max(_WIDE * page_pen, _NARROWEST) if page_pen < np.inf else max(_LONE_BLOT * page, 2 * _NARROWEST)
+    blot = max(_LONE_BLOT * page, 2 * _NARROWEST)
+    limit = min(max(_WIDE * page_pen, _NARROWEST), max(_UNEVEN * page_pen, blot) if page_pen < np.inf else blot)
     seeds, pens = np.zeros(len(widths), bool), np.zeros(len(widths))
     if widths.max() <= limit:
         return seeds, pens
@@ -36,15 +48,15 @@ def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
     wide_marks = np.unique(marks[widths > limit])
     for first, last in np.searchsorted(marks[order], [wide_marks, wide_marks + 1]).T:
         own = order[first:last]
-        pen = _thin_pen(widths[own])
-        pen = min(page_pen, limit / _WIDE) if pen == np.inf else max(pen, 1.5)
+        pen, widest = max(_thin_pen(widths[own]), 1.5), widths[own].max()
+        if pen == np.inf or (pen > limit / _WIDE and len(own) < _COMPACT * widest and widest > _UNEVEN * pen):
+            seeds[own], pens[own] = True, np.inf  # a blot or a silhouette, with no lines of its own
+            continue
         wide = own[widths[own] > max(_WIDE * pen, _NARROWEST)]
-        if not len(wide) and pen > limit / 2 and widths[own].max() > 2.5 * pen:  # a silhouette, all limbs and no lines
-            wide = own[widths[own] > 2.5 * pen]
         if len(wide):
-            usual, widest = np.quantile(widths[wide], [0.25, 0.95])
-            if len(wide) > 2 * _BAND_LENGTH * usual and widest < 1.25 * usual:
-                wide = wide[widths[wide] > _BAND_SPREAD * usual]
+            usual, most = np.quantile(widths[wide], [0.25, 0.95])
+            if len(wide) > _BAND_LENGTH * usual and most < 1.25 * usual:
+                wide = wide[widths[wide] > _UNEVEN * usual]
         seeds[wide], pens[wide] = True, pen
     return seeds, pens
 
@@ -53,48 +65,64 @@ def _distance(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
 
 
-def find_solids(ink: Ink, cloud: Cloud) -> np.ndarray | None:
-    """A mask of the solid areas, or None if there are none."""
+def find_solids(ink: Ink, cloud: Cloud) -> list[Patch]:
     if not len(cloud.points):
-        return None
+        return []
     seeds, pens = _seeds(cloud, max(ink.mask.shape))
     if not seeds.any():
-        return None
-    solid = np.zeros(ink.mask.shape, bool)
-    _, marks, boxes, _ = cv2.connectedComponentsWithStats(ink.mask)
-    x, y = np.minimum(np.maximum(cloud.points[seeds, :2], 0).astype(int), np.array(solid.shape[::-1]) - 1).T
-    owner = marks[y, x]
-    for mark in np.unique(owner[owner > 0]):
-        left, top, width, height = boxes[mark, :4] + (-1, -1, 2, 2)
-        window, own = np.s_[top : top + height, left : left + width], owner == mark
-        inked, pen = marks[window] == mark, float(pens[seeds][own].min())
-        # What a disc a little over two pens wide can reach from the seeds, and the sharp corners that it can't.
-        radius = min(1.15 * pen + 0.5, 0.8 * float(cloud.points[seeds, RADIUS][own].min()))
-        count, cores = cv2.connectedComponents((_distance(inked) > radius).view(np.uint8))
-        seeded = np.zeros(count, bool)
-        seeded[cores[y[own] - top, x[own] - left]] = True
-        seeded[0] = False
-        away = _distance(~seeded[cores]) - radius
-        count, rest = cv2.connectedComponents((inked & (away > 1)).view(np.uint8))
-        leaves = np.zeros(count, bool)
-        leaves[rest[away > 2.5 * pen]] = True
-        solid[window] |= inked & ((away <= 1) | ~leaves[rest])
-    return solid
+        return []
+    marks, patches = ink.mask.copy(), []
+    points, pens = cloud.points[seeds], pens[seeds]
+    x, y = np.minimum(np.maximum(points[:, :2], 0).astype(int), np.array(marks.shape[::-1]) - 1).T
+    reached = np.zeros(np.add(marks.shape, 2), np.uint8)  # floodFill would otherwise make one for every mark
+    for seed in zip(x.tolist(), y.tolist(), strict=True):
+        if marks[seed[::-1]] != 255:
+            continue
+        left, top, width, height = np.add(cv2.floodFill(marks, reached, seed, 1, flags=8)[3], (-1, -1, 2, 2))
+        own, around = marks[y, x] == 1, marks[top : top + height, left : left + width]
+        inked = around == 1
+        around[inked] = 0
+        if (pen := float(pens[own].min())) < np.inf:
+            inked = _without_lines(inked, (y[own] - top, x[own] - left), pen, float(points[own, RADIUS].min()))
+        patches.append(Patch(left, top, inked))
+    return patches
 
 
-def without(ink: Ink, solid: np.ndarray) -> Ink:
-    return replace(ink, mask=np.where(solid, 0, ink.mask).astype(np.uint8))
+def _without_lines(inked: np.ndarray, seeds: tuple[np.ndarray, np.ndarray], pen: float, depth: float) -> np.ndarray:
+    """What a disc a little over two pens wide can reach from the seeds, and the sharp corners that it can't."""
+    radius = min(1.15 * pen + 0.5, 0.8 * depth)
+    count, cores = cv2.connectedComponents((_distance(inked) > radius).view(np.uint8))
+    seeded = np.zeros(count, bool)
+    seeded[cores[seeds]] = True
+    seeded[0] = False
+    away = _distance(~seeded[cores]) - radius
+    count, rest = cv2.connectedComponents((inked & (away > 1)).view(np.uint8))
+    leaves = np.zeros(count, bool)
+    leaves[rest[away > 2.5 * pen]] = True
+    return inked & ((away <= 1) | ~leaves[rest])
 
 
-def spread_over(solid: np.ndarray | None) -> np.ndarray:
-    """Some points (n, 2) well inside the solid areas."""
-    if solid is None:
-        return np.empty((0, 2))
-    inside = cv2.erode(solid.view(np.uint8), np.ones((3, 3), np.uint8))
-    inside = inside if inside.any() else solid.view(np.uint8)
-    found = np.flatnonzero(inside)
-    rows, columns = np.divmod(found[:: max(len(found) // _SAMPLES, 7) | 1], solid.shape[1])
-    return np.column_stack([columns, rows]) + 0.5
+def without(ink: Ink, patches: list[Patch]) -> Ink:
+    mask = ink.mask.copy()
+    for left, top, solid in patches:
+        mask[top : top + solid.shape[0], left : left + solid.shape[1]][solid] = 0
+    return replace(ink, mask=mask)
+
+
+def _well_inside(solid: np.ndarray) -> np.ndarray:
+    """Less its rim, whose colour is mixed with the paper's."""
+    inside = cv2.erode(solid.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    return inside if inside.any() else solid
+
+
+def spread_over(patches: list[Patch]) -> np.ndarray:
+    """Some points (n, 2) in the solid areas."""
+    step = max(sum(np.count_nonzero(patch.solid) for patch in patches) // _SAMPLES, 7) | 1
+    points = [np.empty((0, 2))]
+    for left, top, solid in patches:
+        rows, columns = np.divmod(np.flatnonzero(_well_inside(solid))[::step], solid.shape[1])
+        points.append(np.column_stack([columns + left, rows + top]) + 0.5)
+    return np.concatenate(points)
 
 
 def _pen_map(ink: Ink, area: np.ndarray, corner: tuple[int, int], pens: Pens) -> np.ndarray:
@@ -102,8 +130,7 @@ def _pen_map(ink: Ink, area: np.ndarray, corner: tuple[int, int], pens: Pens) ->
     labels = np.where(area, 0, -1).astype(np.int8)
     if len(pens.colours) == 1:
         return labels
-    inside = cv2.erode(area.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
-    inside = inside if inside.any() else area
+    inside = _well_inside(area)
     seen = seen_at(ink, np.argwhere(inside)[:, ::-1] + np.add(corner, 0.5))
     found = np.full(area.shape, -1, np.int8)
     found[inside] = pens.of(shades_of(seen, not ink.grain))
@@ -115,14 +142,16 @@ def _pen_map(ink: Ink, area: np.ndarray, corner: tuple[int, int], pens: Pens) ->
     return labels
 
 
-def outlines(ink: Ink, solid: np.ndarray, pens: Pens) -> Iterator[tuple[int, list[np.ndarray]]]:
-    """Each patch of one colour: its pen, and its closed rings in the ink's pixels, the outer one first."""
+def outlines(ink: Ink, patch: Patch, pens: Pens) -> Iterator[tuple[int, list[np.ndarray]]]:
+    """Each area of one colour: its pen, and its closed rings in the ink's pixels, the outer one first."""
     from contourpy import contour_generator
 
-    _, areas, boxes, _ = cv2.connectedComponentsWithStats(solid.view(np.uint8))
+    _, areas, boxes, _ = cv2.connectedComponentsWithStats(patch.solid.view(np.uint8))
     for number, (left, top, width, height, size) in enumerate(boxes[1:] + np.array([-1, -1, 2, 2, 0]), 1):
+        area = areas[top : top + height, left : left + width] == number
+        left, top = left + patch.left, top + patch.top
         window = np.s_[top : top + height, left : left + width]
-        darkness, area = ink.darkness[window], areas[window] == number
+        darkness = ink.darkness[window]
         if size < ink.speck**2 or darkness[area].max() < ink.sure:
             continue
         cover = darkness / np.maximum(cv2.dilate(darkness, np.ones((5, 5), np.uint8)), 1).astype(np.float32)

@@ -89,7 +89,7 @@ def polish(
                 share = samples[i, ERROR] / tolerance
                 weight = (samples[min(i + 1, last), ALONG] - samples[max(i - 1, first), ALONG]) / 2
                 weight *= 0.2 / max(share, 0.2) + 30 * max(share - 0.75, 0.0)
-                slide = weight * (1.0 if i in (first, last) else SLIDE / 2)
+                slide = weight * (1.0 if i in (first, last) else 2 * SLIDE)
                 _pull(
                     system, start, w, degree + 1, (samples[i, NORMAL_X], samples[i, NORMAL_Y]), (ex, ey), weight, slide
                 )

@@ -7,7 +7,7 @@ import numpy as np
 from cloud2curve.curves.jit import inner
 from cloud2curve.curves.samples import ALONG, CORNER, ERROR, IN_X, IN_Y, NORMAL_X, NORMAL_Y, OUT_X, OUT_Y, T, X, Y
 
-SLIDE = 0.02  # the weight of an error along the curve, beside 1 across it: sliding along costs next to nothing
+SLIDE = 0.004  # the weight of an error along the curve, beside 1 across it: sliding along costs next to nothing
 _FIT_SAMPLES = 10  # this many decide a curve's shape; all of them check it
 _MOST_STEPS = 6  # towards a curve; most stop gaining after two
 _LINE_KINK = math.cos(math.radians(11))  # how far a line may point from the stroke's direction at a smooth knot

@@ -13,6 +13,7 @@ from cloud2curve.trace.ports import Ports
 
 SINGLE, LEFT, RIGHT = range(3)
 LANES = 3
+LIFT = -1  # in place of a slot, which is a lane at a port: 2 * port, or 2 * port + 1 for the right lane of two
 HALF_POINTS = 8  # on a half curve
 # Columns of Answers.chain. The first three are logits: the port has two lanes; they swap sides along the chain; where
 # only one gets to the chain's other end, it is the left. The last is the log of how many units the other one runs.

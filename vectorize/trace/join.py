@@ -7,13 +7,12 @@ import numpy as np
 
 from cloud2curve.curves.jit import inner, kernel
 from cloud2curve.curves.polyline import pack
-from cloud2curve.trace.answers import DOUBLE, HALF_POINTS, LEFT, LEFT_GOES_ON, SHORT_LANE, SINGLE, TWIST, Answers
+from cloud2curve.trace.answers import DOUBLE, HALF_POINTS, LEFT, LEFT_GOES_ON, LIFT, SHORT_LANE, SINGLE, TWIST, Answers
 from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEAK, PEN, SURE, WIDTH, Cloud, X, Y
 from cloud2curve.trace.places import Places
 from cloud2curve.trace.ports import AHEAD_X, AHEAD_Y, AT_X, AT_Y, UNIT, Ports
+from cloud2curve.trace.straighten import straighten
 
-# A slot is a lane at a port: 2 * port, and 2 * port + 1 for the right lane of two.
-_LIFT = -1
 _SURE_DOUBLE = 0.3  # logit; a line drawn twice by mistake is worse than two lines drawn once
 _OTHER_PEN = 30.0  # logits against a link that changes colour, or that changes width by this factor:
 _OTHER_WIDTH = 2.0
@@ -42,6 +41,7 @@ def join(
     kinds = np.column_stack([pens, points[middle, PEN], long])
     partner, through = _match(ports.pairs, ports.starts, ports.members, lanes, kinds, answers.links, answers.lifts)
     halves = _halves(points, chains, ports.frames, lanes, partner, through, answers.link_curves, answers.lift_curves)
+    straighten(points, chains, ports.frames, lanes, partner, halves)
     followed, starts, totals = _follow(points, chains, lanes, answers.chain, partner, halves, ports.frames)
     weight, width, peak, _, longest = totals.T
     strokes = Lines(followed, starts, width / weight, peak / weight, pens[longest.astype(int)])
@@ -75,7 +75,7 @@ def _match(
     links: np.ndarray,
     lifts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each slot's partner, or _LIFT, and the row of their pair. In each place the likeliest link is settled first."""
+    """Each slot's partner, or LIFT, and the row of their pair. In each place the likeliest link is settled first."""
     partner, through = np.empty(2 * len(lanes), np.int64), np.empty(2 * len(lanes), np.int64)
     odds, slots = np.empty((32, 33)), np.empty((32, 2), np.int64)
     for place in range(len(starts) - 1):
@@ -83,7 +83,7 @@ def _match(
         for k in range(size):
             port = members[starts[place, 0] + k]
             for lane in range(lanes[port]):
-                slots[count, 0], slots[count, 1], partner[2 * port + lane] = 2 * port + lane, k, _LIFT
+                slots[count, 0], slots[count, 1], partner[2 * port + lane] = 2 * port + lane, k, LIFT
                 count += 1
         for a in range(count):
             one = slots[a, 0]
@@ -99,9 +99,9 @@ def _match(
         while True:
             best, best_a, best_b = 0.0, -1, -1
             for a in range(count):
-                for b in range(a if partner[slots[a, 0]] == _LIFT else 0):
+                for b in range(a if partner[slots[a, 0]] == LIFT else 0):
                     both = odds[a, b] * odds[b, a]
-                    if partner[slots[b, 0]] == _LIFT and both > best and both > odds[a, 32] * odds[b, 32]:
+                    if partner[slots[b, 0]] == LIFT and both > best and both > odds[a, 32] * odds[b, 32]:
                         best, best_a, best_b = both, a, b
             if best_a < 0:
                 break
@@ -134,7 +134,7 @@ def _halves(
         port, lane = slot >> 1, _lane(lanes, slot)
         if slot & 1 >= lanes[port]:
             continue
-        curve = lift_curves[port, lane] if partner[slot] == _LIFT else link_curves[through[slot], lane]
+        curve = lift_curves[port, lane] if partner[slot] == LIFT else link_curves[through[slot], lane]
         frame, at = frames[port], chains[port >> 1, FIRST + (port & 1)]
         aside = 0.0 if lane == SINGLE else (2 * (slot & 1) - 1) * _offset(points, at)
         for k in range(HALF_POINTS):
@@ -154,13 +154,13 @@ def _halves(
 
 @inner
 def _across(lanes: np.ndarray, chain: np.ndarray, slot: int) -> int:
-    """The slot at the chain's other end that this lane runs to, or _LIFT if it ends on the way."""
+    """The slot at the chain's other end that this lane runs to, or LIFT if it ends on the way."""
     port, side = slot >> 1, slot & 1
     far = port ^ 1
     if lanes[port] == 2 and lanes[far] == 2:
         return 2 * far + (side if chain[port, TWIST] + chain[far, TWIST] > 0 else 1 - side)
     if lanes[port] == 2:
-        return 2 * far if (side == 0) == (chain[port, LEFT_GOES_ON] > 0) else _LIFT
+        return 2 * far if (side == 0) == (chain[port, LEFT_GOES_ON] > 0) else LIFT
     return 2 * far + (1 if lanes[far] == 2 and chain[far, LEFT_GOES_ON] <= 0 else 0)
 
 
@@ -181,7 +181,7 @@ def _run_lane(
     low, high, step = min(start, end), max(start, end), 1 - 2 * (port & 1)
     far, unit = _across(lanes, chain, slot), frames[port, UNIT]
     here = (2.0 * (slot & 1) - 1) * (lanes[port] - 1)  # which side of the chain the lane is on, at each end
-    there = here if far == _LIFT else (1.0 - 2 * (far & 1)) * (lanes[port ^ 1] - 1)
+    there = here if far == LIFT else (1.0 - 2 * (far & 1)) * (lanes[port ^ 1] - 1)
     length = points[high, ALONG] - points[low, ALONG]
     change = length / 2  # where it goes from the one to the other
     if lanes[port] != lanes[port ^ 1]:
@@ -195,7 +195,7 @@ def _run_lane(
     size = 0
     for i in range(start, end + step, step):
         run = abs(points[i, ALONG] - points[start, ALONG])
-        if far == _LIFT and run > change and size:
+        if far == LIFT and run > change and size:
             break
         if (i - start) & 1 and i != end:  # every other point is plenty for the fit
             continue
@@ -234,12 +234,12 @@ def _follow(
     size = count = 0
     for turn in range(3):  # strokes that start in a place, then those that start along a chain, then rings
         for first in range(len(partner)):
-            midway = _across(lanes, chain, first) == _LIFT
-            if done[first] or not (turn == 2 or (midway if turn else partner[first] == _LIFT)):
+            midway = _across(lanes, chain, first) == LIFT
+            if done[first] or not (turn == 2 or (midway if turn else partner[first] == LIFT)):
                 continue
             starts[count], slot, sums = size, np.int64(first), totals[count]
             sums[0], sums[1], sums[2], sums[3] = 0.0, 0.0, 0.0, 0.0
-            while slot != _LIFT and not done[slot]:
+            while slot != LIFT and not done[slot]:
                 backwards = turn == 1 and slot == first
                 for k in range(0 if backwards else HALF_POINTS - 1, 0, -1):
                     out[size, 0], out[size, 1], size = halves[slot, k, 0], halves[slot, k, 1], size + 1
@@ -251,10 +251,10 @@ def _follow(
                     sums[3], sums[4] = added, slot >> 2
                 size, done[slot] = size + added, True
                 leaving = slot if backwards else _across(lanes, chain, slot)
-                if leaving == _LIFT:
+                if leaving == LIFT:
                     break
                 done[leaving], slot = True, partner[leaving]
-                for k in range(1, HALF_POINTS - (slot != _LIFT)):
+                for k in range(1, HALF_POINTS - (slot != LIFT)):
                     out[size, 0], out[size, 1], size = halves[leaving, k, 0], halves[leaving, k, 1], size + 1
             if turn == 2:
                 out[size, 0], out[size, 1], size = out[starts[count], 0], out[starts[count], 1], size + 1

@@ -14,7 +14,7 @@ _TO_SHADE = np.array([[1, 0, 0], [-0.5, 0.866, 0], [-0.5, -0.866, 0]], np.float3
 _NEUTRAL = 0.17  # a saturation below this is black or grey
 _SAME_HUE = np.cos(np.radians(24))
 _APART = 0.16  # shades nearer than this are one pen
-_RESOLVED = 3.0  # px; a narrower line never shows its pen's full darkness
+_RESOLVED = 2.6  # px; a narrower line never shows its pen's full darkness
 _GREY_STEP = 0.3  # of the darkness range, between the greys of a drawing made on a computer
 _RUN = 3.0  # pen widths over which a colour is judged
 

@@ -134,6 +134,9 @@ def depict(lines: Lines, rng: Random) -> tuple[np.ndarray, Lines, float]:
     lines, shape = placed(lines, pen / boldness, 2 * pen + 8 + rng.random())
     coverage = draw_lines(lines, shape, _widths(lines, pen, rng))
     medium = rng.random()
+    if medium < 0.02 or medium > 0.92:  # some of the lines in a paler pen
+        dark = draw_lines(lines[::2], shape, pen * rng.uniform(1, 1.7))
+        coverage = np.maximum(cv2.convertScaleAbs(coverage, alpha=rng.uniform(0.2, 0.8)), dark)
     if medium < 0.25:
         return _on_paper(coverage, rng), lines, pen
     return (np.where(coverage < 128, 255, 0).astype(np.uint8) if medium < 0.3 else 255 - coverage), lines, pen

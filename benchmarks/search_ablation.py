@@ -1,4 +1,7 @@
-"""The search's table: each variant over three seeds. Usage: search_ablation.py TRAIN_SKETCHES SEEN TEST_SKETCHES UNSEEN"""
+"""The search's table: each variant over three seeds.
+
+Usage: search_ablation.py TRAIN_SKETCHES SEEN TEST_SKETCHES UNSEEN
+"""
 
 import sys
 import tempfile

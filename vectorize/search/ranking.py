@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import embedding_bag, normalize
 
 from cloud2curve.models.search import SearchModel
 
-SHORTLIST = 2048  # photos that are scored exactly and re-ranked; the cost grows with its square
-_CHUNK = 1024  # photos widened to float32 at a time, which stay in the processor's cache
+SHORTLIST = 1536  # photos that are scored exactly and re-ranked; the cost grows with its square
+_CHUNK = 256  # photos widened to float32 at a time, which stay in the processor's cache
 
 # Re-ranking, chosen on held-out classes with from 2 to 60 photos of each.
 _NEIGHBOURS = 20
@@ -46,17 +45,13 @@ def blend_with_neighbours(photos: Tensor) -> Tensor:
     A doodle says what kind of thing is wanted, and little about any one photo. The photos know far better which of
     them are of one kind, so those come to rise and fall together. One with no close neighbour stays as it is.
     """
-    count = len(photos)
-    likeness, neighbours = (photos @ photos.T).fill_diagonal_(1).topk(min(_NEIGHBOURS, count))
-    weights = (likeness - _STRANGERS).clamp(min=0).square()
-    starts = np.arange(count + 1) * neighbours.shape[1]
-    graph = csr_array((weights.flatten().numpy(), neighbours.flatten().numpy(), starts), (count, count))
-    graph = _ONE_SIDED * graph + (1 - _ONE_SIDED) * graph.minimum(graph.T)
-    graph = graph.multiply(1 / graph.sum(axis=1)[:, None]).tocsr()
-    middles = photos.numpy()
+    likeness, neighbours = (photos @ photos.T).fill_diagonal_(1).topk(min(_NEIGHBOURS, len(photos)))
+    mutual = (neighbours[neighbours] == torch.arange(len(photos))[:, None, None]).any(-1)
+    weights = normalize((likeness - _STRANGERS).clamp(min=0).square() * torch.where(mutual, 1, _ONE_SIDED), p=1)
+    middles = photos
     for _ in range(_ROUNDS):
-        middles = graph @ middles
-    return torch.lerp(normalize(torch.from_numpy(middles), dim=-1), photos, _OWN_SHARE)
+        middles = embedding_bag(neighbours, middles, mode="sum", per_sample_weights=weights)
+    return torch.lerp(normalize(middles, dim=-1), photos, _OWN_SHARE)
 
 
 class Ranker:

@@ -118,4 +118,4 @@ def test_a_missing_extra_or_network_says_what_to_do(c2c, photos, monkeypatch):
     result = c2c("index", photos, "--backbone", "nobody/nothing")
     assert result.exit_code == 1 and "--backbone FOLDER" in result.stderr
     monkeypatch.setitem(sys.modules, "transformers", None)
-    assert "pip install 'cloud2curve[search]'" in c2c("index", photos, "--backbone", "nobody/nothing").stderr
+    assert "pip install '.[search]'" in c2c("index", photos, "--backbone", "nobody/nothing").stderr

@@ -58,7 +58,9 @@ def test_light_on_dark(camera):
 
 def test_polarity_can_be_forced():
     assert_is_figure(vectorize(255 - figure(), polarity="light"))
-    both = page((line((0, 0), (300, 0), (300, 300), (0, 300)), 0, (128, 128, 128)), wave(80), (wave(220), 4, (255,) * 3))
+    both = page(
+        (line((0, 0), (300, 0), (300, 300), (0, 300)), 0, (128, 128, 128)), wave(80), (wave(220), 4, (255,) * 3)
+    )
     assert gap(vectorize(both, polarity="dark").strokes, wave(80)) < 2
     assert gap(vectorize(both, polarity="light").strokes, wave(220)) < 2
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import caching, event
 from numba.core.runtime import rtsys
 
@@ -15,6 +16,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without "nnan" and "ninf": the kernels use infinity for "no answer".
 _FAST_MATHS = {"contract", "arcp", "nsz", "afn", "reassoc"}
 _SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": _FAST_MATHS, "no_cfunc_wrapper": True}
+_INNER_SETTINGS: dict[str, Any] = _SETTINGS | {"no_cpython_wrapper": True, "_nrt": False}
+
+# Numba compiles a function again for each literal that it is passed. `whole(3)` is an ordinary integer.
+whole: Any = np.int64
 
 
 class _Cache(caching.FunctionCache):
@@ -38,7 +43,8 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call and that makes no arrays, so that it needn't count references."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_SETTINGS)(function)
+    compiled: Any = numba.njit(**_INNER_SETTINGS)(function)
+    return compiled
 
 
 class _FirstRunNotice(event.Listener):

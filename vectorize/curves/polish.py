@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cloud2curve.curves.jit import inner
+from cloud2curve.curves.jit import inner, whole
 from cloud2curve.curves.samples import ALONG, CORNER, ERROR, NORMAL_X, NORMAL_Y, OUT_X, OUT_Y, T, X, Y
 from cloud2curve.curves.segment import SLIDE, project, solve_banded, spread_t, weights
 
@@ -48,7 +48,7 @@ def _keep_smooth(system: np.ndarray, points: np.ndarray, knot: int) -> None:
     size = max(math.sqrt(dx * dx + dy * dy), 1e-12)
     share = (px * dx + py * dy) / (size * size)
     off = (px - share * dx, py - share * dy)
-    _pull(system, knot - 1, (1 - share, -1.0, share, 0.0), np.int64(3), (-dy / size, dx / size), off, _RIGID, 0.0)
+    _pull(system, knot - 1, (1 - share, -1.0, share, 0.0), whole(3), (-dy / size, dx / size), off, _RIGID, 0.0)
 
 
 @inner
@@ -63,7 +63,7 @@ def polish(
     system: np.ndarray,
 ) -> None:
     """Improve the control points `best`, whose curve k runs from sample joins[k] to joins[k + 1], within tolerance."""
-    count, every, one = len(best), np.int64(1), (1.0, 0.0, 0.0, 0.0)
+    count, every, one = len(best), whole(1), (1.0, 0.0, 0.0, 0.0)
     for k in range(count):
         points[k, 0], points[k, 1] = best[k, 0], best[k, 1]
     for turn in range(_ROUNDS + 1):
@@ -71,7 +71,7 @@ def polish(
             for column in range(BAND + 1):
                 system[row, column] = 0.0
             system[row, 0] = 0.01 * tolerance
-        worst, start = 0.0, np.int64(0)
+        worst, start = 0.0, whole(0)
         for k in range(len(degrees)):
             first, last, degree = joins[k], joins[k + 1], degrees[k]
             curve = points[start : start + degree + 1]
@@ -108,7 +108,7 @@ def polish(
             if samples[0, CORNER] == 0 and degrees[0 if side == 0 else len(degrees) - 1] > 1:
                 off = (points[end, 0] - points[handle, 0], points[end, 1] - points[handle, 1])
                 _pull(system, handle, one, every, normal, off, _RIGID, 0.0)
-        solve_banded(system, 2 * count, np.int64(BAND))
+        solve_banded(system, 2 * count, whole(BAND))
         for k in range(count):
             points[k, 0] += system[2 * k, BAND]
             points[k, 1] += system[2 * k + 1, BAND]

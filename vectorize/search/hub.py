@@ -20,7 +20,7 @@ _WINDOWS, _WINDOW_BYTES = 1024, 256  # samples of a weights file: several fall i
 def locate(name: str, say: Callable[[str], None]) -> Path:
     """The folder that holds the backbone. One that has been downloaded is found without the network."""
     if not all(map(importlib.util.find_spec, ("transformers", "huggingface_hub"))):
-        raise C2CError("searching needs the search extra: pip install 'cloud2curve[search]'")
+        raise C2CError("searching needs the search extra: in c2c's folder, run pip install '.[search]'")
     folder = Path(name) if os.path.isdir(name) else _downloaded(name) or _download(name, say)
     if not _is_complete(folder):
         raise InputError(f"{name} is not a backbone: it needs {', '.join(_SETTINGS)} and weights in .safetensors")

@@ -133,7 +133,9 @@ def _drawn(pixels: np.ndarray, paper: np.ndarray, light: bool, options: Options)
     inside = cv2.bitwise_not(lightness(tint, 255))
     counts = _histogram(inside)
     strength = _strength(counts, 3)
-    faintest = max(0.1 * strength, 3) / options.sensitivity
+    # A scan whose paper was clipped to white, or a JPEG, has a haze round its lines that antialiasing doesn't explain.
+    hazy = counts[3 : int(0.1 * strength)].sum() > 0.4 * counts[int(0.1 * strength) :].sum()
+    faintest = max((0.22 if hazy else 0.1) * strength, 3) / options.sensitivity
     pale = counts[3 : int(0.6 * strength)].sum()
     if not options.keep_ruling and pale > max(0.02 * counts.sum(), counts[int(0.6 * strength) :].sum()):
         clear = without_ruling(inside, strength, 3)

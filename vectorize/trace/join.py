@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cloud2curve.curves.jit import inner, kernel
+from cloud2curve.curves.jit import inner, kernel, whole
 from cloud2curve.curves.polyline import pack
 from cloud2curve.trace.answers import DOUBLE, HALF_POINTS, LEFT, LEFT_GOES_ON, LIFT, SHORT_LANE, SINGLE, TWIST, Answers
 from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEAK, PEN, SURE, WIDTH, Cloud, X, Y
@@ -237,7 +237,7 @@ def _follow(
             midway = _across(lanes, chain, first) == LIFT
             if done[first] or not (turn == 2 or (midway if turn else partner[first] == LIFT)):
                 continue
-            starts[count], slot, sums = size, np.int64(first), totals[count]
+            starts[count], slot, sums = size, whole(first), totals[count]
             sums[0], sums[1], sums[2], sums[3] = 0.0, 0.0, 0.0, 0.0
             while slot != LIFT and not done[slot]:
                 backwards = turn == 1 and slot == first

@@ -60,8 +60,8 @@ def _same_pen(one: np.ndarray, other: np.ndarray, photographed: bool) -> bool:
 def _modes(shades: np.ndarray, weights: np.ndarray, least: float, photographed: bool) -> tuple[np.ndarray, list[int]]:
     """The commonest shades, and the pen that each belongs to."""
     step = len(shades) // 400 + 1
-    shades, left = shades[::step], weights[::step] * step
-    apart = sum(np.fmax((part[:, None] - part) ** 2, 0) for part in shades.T)  # fmax takes NaN as 0
+    shades, left = np.asfortranarray(shades[::step]), weights[::step] * step
+    apart = np.fmax((shades.T[:, :, None] - shades.T[:, None]) ** 2, 0).sum(axis=0)  # fmax takes NaN as 0
     near = (apart < (_APART / 2) ** 2).astype(np.float32)
     density = near @ left
     modes: list[np.ndarray] = []

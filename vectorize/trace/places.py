@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cloud2curve.curves.jit import inner, kernel
+from cloud2curve.curves.jit import inner, kernel, whole
 from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEN, RADIUS, TO, Cloud, X, Y, find
 from cloud2curve.trace.ink import Ink
 
@@ -110,7 +110,7 @@ def _gather(
             length = points[pieces[k, LAST], ALONG] - points[pieces[k, FIRST], ALONG]
             if turn == 1 or not inside[k]:
                 short = length < (nodes[a, _MARGIN] + nodes[b, _MARGIN] + 1) * turn / 4
-                inside[k] = short and _merge(nodes, parent, a, b, np.int64(2))
+                inside[k] = short and _merge(nodes, parent, a, b, whole(2))
     for a in range(gap_nodes):  # they are in reading order
         reach = _GAP * nodes[a, _UNIT] + 3
         for b in range(a + 1, gap_nodes if nodes[a, _DEGREE] == 1 else 0):
@@ -120,7 +120,7 @@ def _gather(
             if dy > reach:
                 break
             if dx * dx + dy * dy < reach * reach:
-                _merge(nodes, parent, a, b, np.int64(0))
+                _merge(nodes, parent, a, b, whole(0))
     chains, hidden = np.empty((len(pieces), 5), np.int64), np.empty((len(pieces), 5), np.int64)
     chain_count = hidden_count = place_count = 0
     for k in range(len(pieces)):

@@ -15,7 +15,8 @@ _WIDE = 4.0  # pen widths
 _NARROWEST = 7.0  # px
 _BAND_LENGTH = 4.0  # of its own widths
 _UNEVEN = 2.0  # a line is less than this much wider where it crosses another
-_COMPACT = 5.0  # a silhouette's centrelines add up to fewer of its greatest widths
+_CLOTTED = 1.5  # a marker's letters have run together if they are this much wider in places
+_COMPACT = 11.0  # a silhouette's centrelines add up to fewer of its greatest widths
 _LONE_BLOT = 0.05  # of the page: with no line to compare it to, a smaller blot is a dot
 _SAMPLES = 2000
 
@@ -49,7 +50,8 @@ def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
     for first, last in np.searchsorted(marks[order], [wide_marks, wide_marks + 1]).T:
         own = order[first:last]
         pen, widest = max(_thin_pen(widths[own]), 1.5), widths[own].max()
-        if pen == np.inf or (pen > limit / _WIDE and len(own) < _COMPACT * widest and widest > _UNEVEN * pen):
+        uneven = widest > pen * (_CLOTTED if pen > 3 * page_pen else _UNEVEN)
+        if pen == np.inf or (pen > 0.7 * page_pen and pen > _NARROWEST and len(own) < _COMPACT * widest and uneven):
             seeds[own], pens[own] = True, np.inf  # a blot or a silhouette, with no lines of its own
             continue
         wide = own[widths[own] > max(_WIDE * pen, _NARROWEST)]

@@ -143,7 +143,10 @@ class SearchTask(Task):
 
     def optimisers(self) -> dict[str, list[Optimizer]]:
         model = self.model
-        phases = {"generator": [model.generator, model.encoder], "regressor": [model.regressor]}
+        phases: dict[str, list[torch.nn.Module | None]] = {
+            "generator": [model.generator, model.encoder],
+            "regressor": [model.regressor],
+        }
         if not self.weights.cycle:
             del phases["regressor"]
         return {

@@ -112,7 +112,8 @@ def sketch_features(
     step = 1 if as_queries else BATCH
     with open_store(backbone.fingerprint) as store:
         for start in range(0, len(jobs), step):
-            keys, pictures = [], {}
+            keys = []
+            pictures: dict[bytes, np.ndarray] = {}
             for name, number, example in jobs[start : start + step]:
                 renderings = RENDERINGS if as_queries else [RENDERINGS[number % len(RENDERINGS)]]
                 try:
@@ -129,7 +130,7 @@ def sketch_features(
                 )
             for name, own in keys:
                 rows = [np.frombuffer(store.example(key), FEATURE_TYPE) for key in own]
-                features[name].append(np.mean(rows, axis=0, dtype=np.float32))
+                features[name].append(np.stack(rows).astype(np.float32).mean(axis=0))
             listener.advance("Reading sketches", min(start + step, len(jobs)), len(jobs))
     return {name: np.stack(rows) for name, rows in features.items()}
 

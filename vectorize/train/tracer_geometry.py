@@ -55,7 +55,7 @@ def _box(at: np.ndarray, rng: Random) -> Lines:
 
 
 def _circle(at: np.ndarray, rng: Random) -> Lines:
-    radius, start = rng.integers(1, 10), rng.integers(8) * np.pi / 4
+    radius, start = int(rng.integers(1, 10)), rng.integers(8) * np.pi / 4
     turn = rng.choice([0.5, 1, 1, 1.5, 2, 2, 2, 2]) * np.pi * rng.choice([-1, 1])
     ring = _arc(np.zeros(2), radius, start, turn)
     ring = (ring - ring[0] * (rng.random() < 0.6)) * (1, rng.choice([1, 1, 1, 0.4]))
@@ -131,7 +131,7 @@ def contours(rng: Random) -> Lines:
         host = lines[rng.integers(len(lines))]
         k = rng.choice([0, len(host) - 2]) if rng.random() < 0.15 else rng.integers(len(host) - 1)
         heading = complex(*(host[k + 1] - host[k])) * np.exp(1j * rng.choice([-1, 1]) * rng.uniform(0.25, 2.9))
-        turns = np.cumsum(np.linspace(*rng.normal(0, 0.05, 2), 40))
+        turns = np.cumsum(np.linspace(rng.normal(0, 0.05), rng.normal(0, 0.05), 40))
         path = np.cumsum(np.exp(1j * (np.angle(heading) + turns))) * rng.uniform(0.05, 0.35)
         path -= path[0 if rng.random() < 0.75 else rng.integers(20)]
         lines.append(host[k] + np.column_stack([path.real, path.imag]))

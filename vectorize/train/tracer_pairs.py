@@ -38,8 +38,8 @@ def scene(sources: Sequence[Sequence[Lines]], rng: Random) -> Lines:
     """Strokes to draw. Each source is as likely as any other, whatever its size."""
 
     def recorded() -> Lines:
-        source = sources[rng.integers(len(sources))]
-        return reshaped(as_drawn(source[rng.integers(len(source))], rng), rng)
+        source = sources[int(rng.integers(len(sources)))]
+        return reshaped(as_drawn(source[int(rng.integers(len(source)))], rng), rng)
 
     kind = rng.random()
     if kind < _RULED:

@@ -1,5 +1,6 @@
 """The same drawing, as people bring it."""
 
+import cv2
 import numpy as np
 import pytest
 from drawn import BLACK, BLUE, RED, YELLOW, gap, line, page, photographed, ring, wave
@@ -112,6 +113,11 @@ def test_a_blank_page_is_empty_with_a_note(pixels):
 def test_noise_gets_a_hint(levels):
     noise = np.random.default_rng(0).integers(0, levels, (200, 200)) * (255 // (levels - 1))
     assert "line drawing" in vectorize(noise.astype(np.uint8)).notes[0]
+
+
+def test_a_scene_gets_a_hint():
+    patches = np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8)
+    assert "line drawing" in vectorize(photographed(cv2.resize(patches, (300, 300)))).notes[0]
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)

@@ -14,6 +14,7 @@ from cloud2curve.trace.paper import (
     has_light_ink,
     lightness,
     sample_of,
+    share_unlike_paper,
     without_colour_if_grey,
 )
 from cloud2curve.trace.ruling import without_ruling
@@ -23,7 +24,8 @@ _FINEST_PEN = 1.7  # px; finer lines are traced at twice the size
 _MOST_ENLARGED = 4e6  # px in a picture that may be enlarged
 _GRAINY_PEN = 4.2  # px; a photographed line is shrunk to between this and twice this, which averages out its grain
 _CROWDED = 0.22  # px of outline to a pixel of page; dense sketches have about half of this
-_LONGEST_OUTLINE = 1e6  # px; a crowded picture is shrunk to this, so that noise can't take all the memory
+_SCENE = 0.39  # of the pixels
+_LONGEST_OUTLINE = 3e5  # px; a crowded picture is shrunk to this, so that noise can't take all the memory
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)  # a line's edge is where it has half the darkness found this near
 
 
@@ -39,7 +41,7 @@ class Ink:
     smoothing: int  # passes that a centreline needs
     sure: float  # a mark that is nowhere this dark is dirt
     speck: float  # px; and so is a smaller one
-    crowded: bool = False  # with texture, as a line drawing is not
+    crowded: bool = False  # with texture or colour, as a line drawing is not
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         return (points - MARGIN) * self.scale
@@ -62,7 +64,13 @@ def find_ink(pixels: np.ndarray, options: Options) -> Ink:
         scale = ink.scale * np.sqrt(outline / _LONGEST_OUTLINE)
         darkness = _framed(_resized(ink.darkness[MARGIN:-MARGIN, MARGIN:-MARGIN], scale / ink.scale, cv2.INTER_NEAREST))
         ink = replace(ink, darkness=darkness, mask=_masked(darkness, ink.sure / 2, 0), scale=float(scale))
-    return replace(ink, crowded=True) if crowded or ink.grain == 1 else ink
+    return replace(ink, crowded=True) if crowded or (ink.grain and _is_a_scene(pixels, ink)) else ink
+
+
+def _is_a_scene(pixels: np.ndarray, ink: Ink) -> bool:
+    """Whether too little of a photo is plain paper for it to be a drawing."""
+    other, inked = share_unlike_paper(pixels), (sample_of(ink.darkness, 96) > 20).mean()
+    return ink.grain == 1 or other > _SCENE or other + inked > 2 * _SCENE
 
 
 def _histogram(image: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 SHIPPED = "tracer"
 GRAPH = Path(weights.__file__).with_name("tracer.onnx")
 INPUTS = ("features", "places", "far", "pairs", "pair_features")  # the fields of models.tracer.Reading
-_MOST_ROWS = 1024  # in one pass, which bounds the memory; a page of 35 doodles has about 150
+_MOST_ROWS = 512  # in one pass, which bounds the memory; a page of 35 doodles has about 150
 
 Network = Callable[[Sequence[np.ndarray]], Sequence[np.ndarray]]
 

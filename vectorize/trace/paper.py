@@ -80,6 +80,15 @@ def has_light_ink(pixels: np.ndarray, paper: np.ndarray | None) -> bool:
     return bool(lighter > darker * (1.5 if cv2.mean(grey)[0] < 128 else 5))  # glare is light too
 
 
+def share_unlike_paper(pixels: np.ndarray) -> float:
+    """How much of the picture is far from its middling colour."""
+    sample = sample_of(pixels, 48)
+    colours = sample.reshape(sample.shape[0] * sample.shape[1], -1).T + 8.0
+    ratios = colours / np.median(colours, axis=1, keepdims=True)
+    least, most = ratios.min(axis=0), ratios.max(axis=0)
+    return float(((least < 0.6) | (most > 1.5) | (least < 0.8 * most)).mean())
+
+
 def _closed(image: np.ndarray, side: float) -> np.ndarray:
     """The image without dark details narrower than `side`. What lies along much of the border is taken to go on."""
     pad, long = 2 * int(side / 2) + 2, int(_LONG_CONTACT * max(image.shape[:2])) | 1

@@ -1,7 +1,8 @@
-"""Choosing where torch runs."""
+"""What the machine has to run on."""
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from cloud2curve.errors import C2CError, OptionError
@@ -10,6 +11,11 @@ if TYPE_CHECKING:
     import torch
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def resolve_device(name: str, *, small_job: bool = False) -> torch.device:

@@ -112,11 +112,6 @@ class Processes(Executor):
         self._pool.shutdown(cancel_futures=True)
 
 
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
 def use_one_thread() -> None:
     """Call before numpy is imported. Idle maths threads slow the start, and their number can change a sum's bits."""
     for library in ("OMP", "OPENBLAS", "MKL"):

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from cloud2curve.batch.executors import Executor, Processes, usable_cores
+from cloud2curve.batch.executors import Executor, Processes
 from cloud2curve.batch.gallery import Gallery
 from cloud2curve.batch.jobs import Job, Outcome
 from cloud2curve.batch.outputs import SUFFIXES, OneFile, Outputs
@@ -15,6 +15,7 @@ from cloud2curve.batch.plan import Planner, estimate_seconds
 from cloud2curve.batch.schedule import Task, run_in_order
 from cloud2curve.batch.sources import STREAM, Source, file_id, find_sources
 from cloud2curve.batch.summary import Summary
+from cloud2curve.devices import usable_cores
 from cloud2curve.errors import InputError, OptionError, OutputError
 from cloud2curve.formats.files import IMAGE_SUFFIXES, SKETCH_SUFFIXES, PathLike, has_suffix, open_input
 from cloud2curve.formats.rows import read_rows

@@ -20,17 +20,15 @@ from cloud2curve.trace.network import build_tracer
 from cloud2curve.trace.ports import PAIR_FEATURES, PORT_FEATURES
 from cloud2curve.train.loop import Step, Task, train
 from cloud2curve.train.settings import Report, TrainOptions
-from cloud2curve.train.tracer_geometry import Lines, Random
-from cloud2curve.train.tracer_pairs import Pair, collate, make_pair, scene
+from cloud2curve.train.tracer_batches import batches, new_pairs
+from cloud2curve.train.tracer_geometry import Lines
+from cloud2curve.train.tracer_pairs import Pair, collate, on_device
 from cloud2curve.train.tracer_scenes import drawings_in
 
 FEWEST_DRAWINGS = 10
 MOST_DRAWINGS = 150_000  # from one source
 _HELD_OUT = 20  # one drawing in this many
 _VALIDATION_PAIRS = 600
-_BATCH = 48  # drawings
-_FRESH = 18  # of them are newly made: with fewer, the network learns the pictures by heart
-_POOL = 25_000  # the latest pairs are kept for reuse, at about 40 kB each
 _RATE = 2e-3
 
 
@@ -49,12 +47,6 @@ def train_tracer(
     return train(TracerTask(tracer, sources), options, on_progress)
 
 
-def _new_pairs(sources: Sequence[Sequence[Lines]], rng: Random) -> Iterator[Pair]:
-    while True:
-        if pair := make_pair(scene(sources, rng), rng):
-            yield pair
-
-
 class TracerTask(Task):
     kind = "tracer"
     mixed_precision_on_cpu = True
@@ -64,8 +56,8 @@ class TracerTask(Task):
         self.sources = [[lines for n, lines in enumerate(source) if n % _HELD_OUT] for source in sources]
         held_out = [source[::_HELD_OUT] for source in sources]
         count = min(_VALIDATION_PAIRS, 4 * sum(map(len, held_out)))
-        self.validation = list(islice(_new_pairs(held_out, np.random.default_rng(0)), count))
-        self.pool: list[Pair] = []
+        self.validation = collate(list(islice(new_pairs(held_out, np.random.default_rng(0)), count)))
+        self.batches: Iterator[Pair] | None = None
 
     def optimisers(self) -> dict[str, list[Optimizer]]:
         """Muon for the hidden matrices, where it gets further in the same time; AdamW for the rest."""
@@ -80,14 +72,12 @@ class TracerTask(Task):
         }
 
     def batch(self, step: Step) -> tuple[Reading, Truth, float]:
-        fresh = list(islice(_new_pairs(self.sources, step.rng), max(_FRESH, _BATCH - len(self.pool))))
-        old = [self.pool[index] for index in step.rng.choice(len(self.pool), _BATCH - len(fresh), replace=False)]
-        self.pool += fresh
-        del self.pool[:-_POOL]
-        return *collate(fresh + old, step.device), annealed_temperature(2 * step.progress)
+        if self.batches is None:
+            self.batches = batches(self.sources, step.device, int(step.rng.integers(2**62)))
+        return *on_device(next(self.batches), step.device), annealed_temperature(2 * step.progress)
 
     def validate(self, device: torch.device) -> dict[str, float]:
-        return {name: value.item() for name, value in self.module((*collate(self.validation, device), 0.0)).items()}
+        return {name: value.item() for name, value in self.module((*on_device(self.validation, device), 0.0)).items()}
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.kind, asdict(self.tracer.config), tensors_of(self.tracer))

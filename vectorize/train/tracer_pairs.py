@@ -92,7 +92,7 @@ def _padding(rows: int, pair_count: int, like: Pair) -> Pair:
     return Pair(reading, [np.full((rows * ROW, 4), np.nan, np.float32), *(part[:0] for part in like.truth[1:])])
 
 
-def collate(pairs: Sequence[Pair], device: torch.device) -> tuple[Reading, Truth]:
+def collate(pairs: Sequence[Pair]) -> Pair:
     """Many drawings as one."""
     pairs = [_padding(sum(len(p.reading[0]) for p in pairs), sum(len(p.reading[3]) for p in pairs), pairs[0]), *pairs]
     features, places, far, rows, pair_features = (
@@ -107,10 +107,12 @@ def collate(pairs: Sequence[Pair], device: torch.device) -> tuple[Reading, Truth
     rows += np.repeat(np.column_stack([seats_before, seats_before, rows_before]), sizes[:, 1], axis=0)
     lanes[:, 0] += np.repeat(seats_before, sizes[:, 2])
     partners = partners + np.repeat(rows_before, sizes[:, 2])[:, None]
+    return Pair([features, places, far, rows, pair_features], [chain, lanes, partners, possible, weights, halves])
 
-    def tensors(*arrays: np.ndarray) -> list[torch.Tensor]:
+
+def on_device(pair: Pair, device: torch.device) -> tuple[Reading, Truth]:
+    def tensors(arrays: list[np.ndarray]) -> list[torch.Tensor]:
         moved = [torch.from_numpy(array).to(device) for array in arrays]
         return [tensor.float() if tensor.is_floating_point() else tensor for tensor in moved]
 
-    reading = Reading(*tensors(features, places, far, rows, pair_features))
-    return reading, Truth(*tensors(chain, lanes, partners, possible, weights, halves))
+    return Reading(*tensors(pair.reading)), Truth(*tensors(pair.truth))

@@ -51,6 +51,13 @@ def test_pens_in_a_photo_are_told_apart():
     assert red[0] > 2 * red[2] and blue[2] > 2 * blue[0] and max(black) < 80
 
 
+def test_a_large_solid_does_not_hide_a_fine_pen():
+    solid = [(ring(x, 150, 28), 0, BLACK) for x in range(60, 560, 70)]
+    pixels = page(*solid, wave(300, SIZE), (line((200, 450), (330, 470)), 4, RED), size=SIZE)
+    red = bytes.fromhex(max(vectorize(photographed(pixels)).strokes, key=lambda s: s.points[0, 1]).colour[1:])
+    assert red[0] > 2 * red[2]
+
+
 @pytest.mark.parametrize("camera", [False, True])
 def test_light_on_dark(camera):
     pixels = 255 - figure()

@@ -16,6 +16,8 @@ _SAME_HUE = np.cos(np.radians(24))
 _APART = 0.16  # shades nearer than this are one pen
 _RESOLVED = 2.6  # px; a narrower line never shows its pen's full darkness
 _GREY_STEP = 0.3  # of the darkness range, between the greys of a drawing made on a computer
+_BLACK = 90  # of 255; a photographed grey that is darker than this was black ink
+_SAMPLES = 400
 _RUN = 3.0  # pen widths over which a colour is judged
 
 
@@ -59,8 +61,7 @@ def _same_pen(one: np.ndarray, other: np.ndarray, photographed: bool) -> bool:
 
 def _modes(shades: np.ndarray, weights: np.ndarray, least: float, photographed: bool) -> tuple[np.ndarray, list[int]]:
     """The commonest shades, and the pen that each belongs to."""
-    step = len(shades) // 400 + 1
-    shades, left = np.asfortranarray(shades[::step]), weights[::step] * step
+    shades, left = np.asfortranarray(shades), weights
     apart = np.fmax((shades.T[:, :, None] - shades.T[:, None]) ** 2, 0).sum(axis=0)  # fmax takes NaN as 0
     near = (apart < (_APART / 2) ** 2).astype(np.float32)
     density = near @ left
@@ -114,8 +115,14 @@ def _label(ink: Ink, cloud: Cloud, seen: np.ndarray, resolved: np.ndarray) -> np
     # Where lines cross, colours mix: a run that touches a fork founds no pen.
     forks = np.bincount(cloud.edges[:, 2:].ravel(), minlength=cloud.node_count)[cloud.edges[:, 2:]] > 2
     weights[np.concatenate([(np.cumsum(runs) - runs)[forks[:, 0]], (np.cumsum(runs) - 1)[forks[:, 1]]])] *= 0.1
-    least = max(2.5 * run, 0.004 * weights.sum()) if ink.grain else 1.0 if len(starts) < 20 else 0.5 * run
-    modes, owners = _modes(shades, weights, least, bool(ink.grain))
+    # Lines and solids are sampled apart, so that a large fill doesn't crowd out a fine pen.
+    parts = [(part, len(part) // _SAMPLES + 1) for part in np.split(np.arange(len(starts)), [len(edge)])]
+    sample = np.concatenate([part[::step] for part, step in parts])
+    stands_for = np.concatenate([weights[part[::step]] * step for part, step in parts])
+    least = 1.0 if len(starts) < 20 else 0.5 * run
+    if ink.grain:
+        least = max(2.5 * run, 0.004 * weights[: len(edge)].sum(), 0.001 * weights.sum())
+    modes, owners = _modes(shades[sample], stands_for, least, bool(ink.grain))
     labels = np.array(owners)[Pens(modes, [], np.empty(0)).of(shades)]
     lines = labels[: len(edge)]
     votes = np.zeros((len(edge) + 1, max(owners) + 1))
@@ -140,7 +147,7 @@ def _describe(ink: Ink, seen: np.ndarray, resolved: np.ndarray) -> tuple[np.ndar
     if not exact and not ink.grain:  # hairlines: take the ink as full strength, and the line as finer than it looks
         colour = 255 - (255 - colour) * 255 / max(255 - colour.min(), 1)
     if not exact and neutral:
-        colour = np.full(3, 0 if colour.mean() < 75 else colour.mean())
+        colour = np.full(3, 0 if colour.mean() < _BLACK else colour.mean())
     pixel = np.round(colour).astype(np.uint8).reshape(1, 1, 3)
     darkness = 255.0 - lightness(pixel, 255).item()
     if ink.grain:

@@ -25,9 +25,9 @@ class TracerConfig:
     port_features: int
     pair_features: int
     half_points: int
-    width: int = 128
-    heads: int = 4
-    layers: int = 6
+    width: int = 96
+    heads: int = 3
+    layers: int = 4
 
 
 class Reading(NamedTuple):

@@ -1,6 +1,7 @@
 """From the tracer's answers to whole strokes. Ink is conserved: a mistake can split a stroke, but never lose one."""
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cloud2curve.curves.jit import inner, kernel, whole
 from cloud2curve.curves.polyline import pack
 from cloud2curve.trace.answers import DOUBLE, HALF_POINTS, LEFT, LEFT_GOES_ON, LIFT, SHORT_LANE, SINGLE, TWIST, Answers
-from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEAK, PEN, SURE, WIDTH, Cloud, X, Y
+from cloud2curve.trace.cloud import ALONG, FIRST, FROM, LAST, PEAK, PEN, RADIUS, SURE, WIDTH, Cloud, X, Y
 from cloud2curve.trace.places import Places
 from cloud2curve.trace.ports import AHEAD_X, AHEAD_Y, AT_X, AT_Y, UNIT, Ports
 from cloud2curve.trace.straighten import straighten
@@ -18,6 +19,7 @@ _OTHER_PEN = 30.0  # logits against a link that changes colour, or that changes 
 _OTHER_WIDTH = 2.0
 _TELLING = 3.0  # pen widths; a shorter chain's colour and width may be a crossing line's
 _SHORTEST_LOST = 0.75  # pen widths of unexplained cloud that make a stroke of their own
+_PROUD = 0.7  # pen widths; and so does a shorter stretch whose ink stands this far out of the strokes
 
 
 class Lines(NamedTuple):
@@ -48,9 +50,25 @@ def join(
     lost = _unexplained(points, places.hidden, ports.members, ports.starts, lanes, halves)
     if not len(lost):
         return [strokes]
-    middle = lost.sum(axis=1) // 2
-    runs = pack([points[first : last + 1, :2] for first, last in lost.tolist()])
-    return [strokes, Lines(*runs, points[middle][:, [WIDTH, PEN]].min(axis=1), points[middle, PEAK], colours[middle])]
+    runs = _end_to_end(points, lost)
+    middle = np.array([run[len(run) // 2] for run in runs])
+    widths = points[middle][:, [WIDTH, PEN]].min(axis=1)
+    return [strokes, Lines(*pack([points[run, :2] for run in runs]), widths, points[middle, PEAK], colours[middle])]
+
+
+def _end_to_end(points: np.ndarray, stretches: np.ndarray) -> list[list[int]]:
+    """The points of stretches (first, last, place), with those that meet in a place made into one run."""
+    runs: dict[int, list[list[int]]] = {}
+    for first, last, place in stretches.tolist():
+        run, others = list(range(first, last + 1)), runs.setdefault(place, [])
+        for other in others.copy():
+            for before, after in product((other, other[::-1]), (run, run[::-1])):
+                if math.dist(points[before[-1], :2], points[after[0], :2]) < points[first, PEN] / 2:
+                    run = before + after
+                    others.remove(other)
+                    break
+        others.append(run)
+    return [run for others in runs.values() for run in others]
 
 
 @inner
@@ -272,10 +290,10 @@ def _unexplained(
     lanes: np.ndarray,
     halves: np.ndarray,
 ) -> np.ndarray:
-    """The stretches (first, last) inside places that the place's curves pass too far from."""
-    lost, count = np.empty((len(hidden), 2), np.int64), 0
+    """The stretches (first, last, place) inside places that the place's curves pass too far from."""
+    lost, count = np.empty((len(hidden), 3), np.int64), 0
     for row in hidden:
-        missed = 0
+        missed, proud, pen = 0, False, points[row[FIRST], PEN]
         for i in range(row[FIRST], row[LAST] + 1):
             nearest = math.inf
             for port in members[starts[row[FROM], 0] : starts[row[FROM] + 1, 0]]:
@@ -283,7 +301,8 @@ def _unexplained(
                     for k in range(HALF_POINTS):
                         dx, dy = halves[slot, k, 0] - points[i, X], halves[slot, k, 1] - points[i, Y]
                         nearest = min(nearest, dx * dx + dy * dy)
-            missed += nearest > (0.6 * points[i, PEN] + 0.7) ** 2
-        if missed > max(_SHORTEST_LOST * points[row[FIRST], PEN], 2):
-            lost[count, 0], lost[count, 1], count = row[FIRST], row[LAST], count + 1
+            missed += nearest > (0.6 * pen + 0.7) ** 2
+            proud |= math.sqrt(nearest) + points[i, RADIUS] - pen / 2 > _PROUD * pen + 0.7
+        if missed > 2 and (proud or missed > _SHORTEST_LOST * pen):
+            lost[count, 0], lost[count, 1], lost[count, 2], count = row[FIRST], row[LAST], row[FROM], count + 1
     return lost[:count]

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import dask
@@ -131,7 +132,10 @@ def test_an_input_that_kills_its_cluster_worker_is_named(cluster, here, rows, c2
 def test_a_stopped_batch_leaves_whole_outputs_and_no_workers(jobs, stop, here, rows, program):
     (here / "a.ndjson").write_bytes(b"\n".join(rows(50) * 2000))
     command = [*program, "vectorize", "a.ndjson", "--jobs", str(jobs), "--quiet"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as running:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs pass on ignoring it
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed
+    ) as running:
         process = psutil.Process(running.pid)
         while not (len(process.children()) > 1 if stop == "interrupt at start" else any(here.glob("a/*.svg"))):
             assert running.poll() is None

@@ -16,6 +16,7 @@ from cloud2curve.sketch.pieces import Frame, split_stroke
 
 MAX_TURN = 0.12  # radians
 MAX_STRETCH = 0.12  # as a logarithm of the aspect ratio
+WARP, WARP_WAVES = 0.05, 2.2  # deviations of a smooth bending: radii, and radians in a radius
 NOISE = 0.003  # radii. The paper's standard Gaussian would swamp the unit circle; this is about half a pixel of 256
 
 
@@ -49,13 +50,14 @@ class Examples:
         return Batch(cloud, pieces, torch.from_numpy(real).to(device))
 
     def augmented(self, rows: np.ndarray, device: torch.device, mirror: bool) -> Batch:
-        """A batch turned, stretched, perhaps mirrored and jittered, with rasters' strokes in a random order."""
+        """A batch bent, turned, stretched, perhaps mirrored and jittered, with rasters' strokes in a random order."""
         cloud, pieces, real, _ = self.batch(rows, device)
         if not self.ordered[rows].all():
             keep = torch.from_numpy(self.ordered[rows, None]).to(device) | ~real
             ranks = torch.arange(1, real.shape[1] + 1, device=device)
             order = torch.where(keep, ranks, torch.rand(real.shape, device=device)).argsort(1)
             pieces = pieces.take_along_dim(order[..., None, None], 1)
+        cloud, pieces = _warped(cloud, pieces)
         turn, stretch, side = 2 * torch.rand(3, len(rows), device=device) - 1
         cos, sin = (MAX_TURN * turn).cos(), (MAX_TURN * turn).sin()
         across = (MAX_STRETCH * stretch).exp() * (side.sign() if mirror else 1)
@@ -66,6 +68,16 @@ class Examples:
         cloud = ((planar - centre) / radius).mT + NOISE * torch.randn_like(cloud)
         pieces = ((matrix.mT @ pieces.flatten(1, 2).mT - centre) / radius).mT.reshape(pieces.shape)
         return Batch(cloud, pieces, real)
+
+
+def _warped(cloud: Tensor, pieces: Tensor) -> tuple[Tensor, Tensor]:
+    """Each drawing under its own two random waves, without which a few thousand are learnt by heart."""
+    waves, moves, phases = torch.randn(3, len(cloud), 2, 2, device=cloud.device)
+
+    def bend(points: Tensor) -> Tensor:
+        return points + (WARP * moves @ (WARP_WAVES * waves @ points.mT + 9 * phases[..., :1]).sin()).mT
+
+    return bend(cloud), bend(pieces.flatten(1, 2)).reshape(pieces.shape)
 
 
 def _prepare(strokes: list[np.ndarray], config: SketchConfig) -> tuple[np.ndarray, np.ndarray, int]:

@@ -104,6 +104,13 @@ def test_a_faint_line_stays_whole_across_a_dark_one():
     assert gap(strokes, faint, dark) < 2
 
 
+def test_a_grey_pen_keeps_its_colour_and_width_across_a_black_one():
+    pixels = page((line((30, 140), (270, 160)), 6, (200, 200, 200)), (line((150, 30), (150, 270)), 6, BLACK))
+    strokes = vectorize(pixels).strokes
+    assert {stroke.colour for stroke in strokes} == {"#000000", "#c8c8c8"}
+    assert all(stroke.width == pytest.approx(6, abs=0.5) for stroke in strokes)
+
+
 def test_sensitivity_and_speck_choose_what_counts():
     pixels = page(wave(60), (wave(200), 4, (243, 243, 243)), (ring(150, 130, 2), 0, BLACK))
     counts = [len(vectorize(pixels, **chosen).strokes) for chosen in ({}, {"sensitivity": 4}, {"speck": 8})]

@@ -67,6 +67,18 @@ def test_a_hairline_and_a_marker_keep_their_widths():
     assert sorted(stroke.width for stroke in strokes) == pytest.approx([1, 18], abs=0.6)
 
 
+@pytest.mark.parametrize("width", [5, 6, 7, 8, 12])
+def test_a_marker_line_crossed_by_a_fine_one_is_a_stroke(width):
+    drawing = vectorize(page((line((30, 140), (270, 160)), 1.5, BLACK), (line((150, 30), (150, 270)), width, BLACK)))
+    assert (len(drawing.strokes), len(drawing.fills)) == (2, 0)
+
+
+def test_a_bold_ladder_keeps_its_rails():
+    lines = [line((100, 40), (100, 260)), line((200, 40), (200, 260))]
+    lines += [line((60 if y in (70, 190) else 100, y), (200, y)) for y in (70, 110, 150, 190)]
+    assert gap(vectorize(page(*((ends, 24, BLACK) for ends in lines)), mode="centreline").strokes, *lines) < 17
+
+
 def test_colours_that_cross_each_go_on_whole():
     drawing = vectorize(page((wave(150), 4, RED), (line((20, 150), (280, 155)), 4, BLUE)))
     assert sorted(stroke.colour for stroke in drawing.strokes) == ["#1e3cc8", "#dc1e1e"]

@@ -104,8 +104,9 @@ def _masked(darkness: np.ndarray, faintest: float, pale: float) -> np.ndarray:
     peak = cv2.dilate(darkness, _PEAK_WINDOW)
     mask = cv2.compare(darkness, peak // 2, cv2.CMP_GT)
     mask &= darker_than(darkness, faintest)
-    crests = cv2.threshold(peak, pale, 0, cv2.THRESH_TOZERO_INV)[1]
+    crests = cv2.threshold(peak, pale, 255, cv2.THRESH_BINARY_INV)[1]
     crests &= mask
+    crests &= darkness
     if crests.max() > 1.5 * faintest:
         level = cv2.dilate(cv2.threshold(crests, 1.5 * faintest, 0, cv2.THRESH_TOZERO)[1], np.ones((7, 7), np.uint8))
         beside_darker = cv2.compare(peak, _times(level, 1.6), cv2.CMP_GT) & darker_than(level, 0)
@@ -142,7 +143,9 @@ def _drawn(pixels: np.ndarray, paper: np.ndarray, light: bool, options: Options)
     counts = _histogram(inside)
     strength = _strength(counts, 3)
     # A scan whose paper was clipped to white, or a JPEG, has a haze round its lines that antialiasing doesn't explain.
-    hazy = counts[3 : int(0.1 * strength)].sum() > 0.4 * counts[int(0.1 * strength) :].sum()
+    # It fades away, so its commonest level is among its palest; a faint pen's is its own.
+    haze = counts[3 : int(0.1 * strength)]
+    hazy = haze.sum() > 0.4 * counts[int(0.1 * strength) :].sum() and np.count_nonzero(haze[: haze.argmax()]) < 3
     faintest = max((0.22 if hazy else 0.1) * strength, 3) / options.sensitivity
     pale = counts[3 : int(0.6 * strength)].sum()
     if not options.keep_ruling and pale > max(0.02 * counts.sum(), counts[int(0.6 * strength) :].sum()):

@@ -68,7 +68,9 @@ def _modes(shades: np.ndarray, weights: np.ndarray, least: float, photographed: 
     modes: list[np.ndarray] = []
     owners: list[int] = []
     while left.any() and len(modes) < 3 * MOST_PENS:
-        at = int(np.where(left > 0, density, -1).argmax())
+        # A shade of unknown darkness is near every grey, so it comes last, or it would make them all one pen.
+        known = (left > 0) & ~np.isnan(shades[:, 2]) & (near @ left >= least)
+        at = int(np.where(known if known.any() else left > 0, density, -1).argmax())
         if modes and near[at] @ left < least:
             break
         # On the flank of a commoner shade, it is only that pen's spread.
@@ -111,6 +113,10 @@ def _label(ink: Ink, cloud: Cloud, seen: np.ndarray, resolved: np.ndarray) -> np
     trust = np.concatenate([(0.01 + cloud.points[:, SURE]) * cloud.points[:, PEAK], np.ones(len(seen) - count)])
     means = np.add.reduceat(seen * trust[:, None], starts) / (np.add.reduceat(trust, starts)[:, None] + 1e-9)
     shades = shades_of(means.astype(np.float32), np.logical_and.reduceat(resolved, starts))
+    darkness = shades[: len(edge), 2]  # a run too narrow to show it takes that of its edge's other runs
+    with np.errstate(invalid="ignore"):
+        usual = np.bincount(edge, np.nan_to_num(darkness)) / np.bincount(edge, ~np.isnan(darkness))
+    darkness[:] = np.where(np.isnan(darkness), usual[edge], darkness)
     weights = np.where(starts < count, sizes, run).astype(np.float32)
     # Where lines cross, colours mix: a run that touches a fork founds no pen.
     forks = np.bincount(cloud.edges[:, 2:].ravel(), minlength=cloud.node_count)[cloud.edges[:, 2:]] > 2

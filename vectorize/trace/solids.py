@@ -35,6 +35,17 @@ def _thin_pen(widths: np.ndarray) -> float:
     return pen if len(widths) > 3 * pen else np.inf
 
 
+def _solid_width(widths: np.ndarray, pen: float) -> float:
+    """The width above which a mark is solid. A long band of even width is a line, even where a crossing swells it."""
+    least = max(_WIDE * pen, _NARROWEST)
+    for band in widths[widths > least], widths[widths > 0.7 * least]:
+        if len(band):
+            usual, most = np.quantile(band, [0.25, 0.95])
+            if len(band) > _BAND_LENGTH * usual and most < 1.25 * usual:
+                return _UNEVEN * usual
+    return least
+
+
 def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
     """The points of the cloud that lie in solid areas, and the pen that each is wide beside."""
     widths = 2 * cloud.points[:, RADIUS]
@@ -54,11 +65,7 @@ def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
         if pen == np.inf or (pen > 0.7 * page_pen and pen > _NARROWEST and len(own) < _COMPACT * widest and uneven):
             seeds[own], pens[own] = True, np.inf  # a blot or a silhouette, with no lines of its own
             continue
-        wide = own[widths[own] > max(_WIDE * pen, _NARROWEST)]
-        if len(wide):
-            usual, most = np.quantile(widths[wide], [0.25, 0.95])
-            if len(wide) > _BAND_LENGTH * usual and most < 1.25 * usual:
-                wide = wide[widths[wide] > _UNEVEN * usual]
+        wide = own[widths[own] > _solid_width(widths[own], pen)]
         seeds[wide], pens[wide] = True, pen
     return seeds, pens
 

@@ -90,6 +90,11 @@ def test_a_drawn_grid_stays(camera):
     assert gap(vectorize(photographed(pixels) if camera else pixels).strokes, *grid) < 3
 
 
+def test_a_grey_solid_in_a_photo_is_not_a_shadow():
+    (fill,) = vectorize(photographed(page((ring(150, 300, 55), 0, (150, 150, 150)), wave(100, SIZE), size=SIZE))).fills
+    assert gap(fill.rings, ring(150, 300, 55)) < 2.5
+
+
 def test_the_table_at_the_edge_is_not_ink():
     pixels = figure()
     grain = np.random.default_rng(0).integers(0, 30, (SIZE, 1, 1))

@@ -84,6 +84,30 @@ def test_colours_that_cross_each_go_on_whole():
     assert sorted(stroke.colour for stroke in drawing.strokes) == ["#1e3cc8", "#dc1e1e"]
 
 
+@pytest.mark.parametrize("other", [(6, BLUE), (14, BLACK)])
+@pytest.mark.parametrize("rise", [25, 40, 60])
+def test_two_pens_that_cross_at_a_shallow_angle_each_keep_their_own_line(other, rise):
+    one, two = line((20, 150 - rise), (280, 150 + rise)), line((20, 150 + rise), (280, 150 - rise))
+    strokes = vectorize(page((one, 6, BLACK), (two, *other))).strokes
+    first = [stroke for stroke in strokes if stroke.colour == "#000000" and stroke.width < 9]
+    assert gap(first, one) < 5
+    assert gap([stroke for stroke in strokes if all(stroke is not own for own in first)], two) < 5
+
+
+def test_a_black_hairline_stays_black_beside_a_grey_marker():
+    strokes = vectorize(
+        page((wave(80), 12, (170, 170, 170)), (wave(200), 1.5, BLACK), line((20, 20), (90, 20)))
+    ).strokes
+    assert sorted(stroke.colour for stroke in strokes) == ["#000000", "#000000", "#aaaaaa"]
+
+
+def test_markers_of_two_widths_among_fine_lines_are_strokes():
+    markers = (line((30, 80), (270, 120)), 9, BLACK), (line((30, 220), (270, 190)), 16, BLACK)
+    fine = [(line((x, 20), (x + 20, 280)), 1.5, BLACK) for x in (60, 150, 220)]
+    drawing = vectorize(page(*markers, *fine))
+    assert (len(drawing.strokes), len(drawing.fills)) == (5, 0)
+
+
 def test_a_change_of_colour_ends_a_stroke():
     strokes = vectorize(page((line((20, 99), (150, 99)), 4, RED), (line((150, 99), (280, 99)), 4, BLUE))).strokes
     assert [length(flatten(stroke)) for stroke in strokes] == pytest.approx([130, 130], abs=12)

@@ -18,6 +18,8 @@ _SURE_DOUBLE = 0.3  # logit; a line drawn twice by mistake is worse than two lin
 _OTHER_PEN = 30.0  # logits against a link that changes colour, or that changes width by this factor:
 _OTHER_WIDTH = 2.0
 _TELLING = 3.0  # pen widths; a shorter chain's colour and width may be a crossing line's
+_MOST_SILENT = 6  # chains in a row that tell nothing of their pen, and are looked past
+_ALIKE = 0.2  # the log of the ratio of two widths of one pen
 _SHORTEST_LOST = 0.75  # pen widths of unexplained cloud that make a stroke of their own
 _PROUD = 0.7  # pen widths; and so does a shorter stretch whose ink stands this far out of the strokes
 
@@ -40,8 +42,10 @@ def join(
     middle = (chains[:, FIRST] + chains[:, LAST]) // 2
     pens, long = colours[middle], chains[:, LAST] - chains[:, FIRST] > _TELLING * points[middle, PEN]
     lanes = 1 + (answers.chain[:, DOUBLE] > (np.inf if once else _SURE_DOUBLE))
-    kinds = np.column_stack([pens, points[middle, PEN], long])
+    # Two merged lines show the colour of whichever is on top.
+    kinds = np.column_stack([pens, points[middle, PEN], long & (lanes[::2] + lanes[1::2] < 4)])
     partner, through = _match(ports.pairs, ports.starts, ports.members, lanes, kinds, answers.links, answers.lifts)
+    _keep_pens_apart(lanes, kinds, answers.chain, partner)
     halves = _halves(points, chains, ports.frames, lanes, partner, through, answers.link_curves, answers.lift_curves)
     straighten(points, chains, ports.frames, lanes, partner, halves)
     followed, starts, totals = _follow(points, chains, lanes, answers.chain, partner, halves, ports.frames)
@@ -183,6 +187,44 @@ def _across(lanes: np.ndarray, chain: np.ndarray, slot: int) -> int:
 
 
 @inner
+def _pen_beyond(lanes: np.ndarray, kinds: np.ndarray, chain: np.ndarray, partner: np.ndarray, slot: int) -> int:
+    """The first chain that tells its pen, going on from `slot` through its place, or -1."""
+    for _ in range(_MOST_SILENT):
+        slot = partner[slot]
+        if slot == LIFT or kinds[slot >> 2, 2]:
+            return slot >> 2
+        slot = _across(lanes, chain, slot)
+        if slot == LIFT:
+            break
+    return -1
+
+
+@kernel
+def _keep_pens_apart(lanes: np.ndarray, kinds: np.ndarray, chain: np.ndarray, partner: np.ndarray) -> None:
+    """Links are chosen place by place, so a stroke can change pens by way of a short or a merged chain.
+
+    Make merged lines swap sides where their pens say so, and cut any link that still leads to another pen.
+    """
+    for port in range(0, len(lanes), 2):
+        unlike = 0.0  # the pens at the lanes' ends, as they run, less as they would if they ran the other way
+        for slot in range(2 * port, 2 * port + (2 if lanes[port] + lanes[port + 1] == 4 else 0)):
+            here = _pen_beyond(lanes, kinds, chain, partner, slot)
+            for swap in range(2 if here >= 0 else 0):
+                there = _pen_beyond(lanes, kinds, chain, partner, _across(lanes, chain, slot) ^ swap)
+                if there >= 0:
+                    apart = (kinds[here, 0] != kinds[there, 0]) + abs(math.log(kinds[here, 1] / kinds[there, 1]))
+                    unlike += (1 - 2 * swap) * max(apart - _ALIKE, 0.0)
+        if unlike > _ALIKE:
+            chain[port, TWIST], chain[port + 1, TWIST] = -chain[port, TWIST], -chain[port + 1, TWIST]
+    for slot in range(len(partner)):
+        if slot & 1 < lanes[slot >> 1] and kinds[slot >> 2, 2]:
+            there = _pen_beyond(lanes, kinds, chain, partner, slot)
+            if there >= 0 and _against(kinds[slot >> 2], kinds[there]):
+                partner[partner[slot]] = LIFT
+                partner[slot] = LIFT
+
+
+@inner
 def _run_lane(
     points: np.ndarray,
     chains: np.ndarray,
@@ -265,8 +307,9 @@ def _follow(
                 for k in range(added // 2 if backwards else 0):
                     a, b = size + k, size + added - 1 - k
                     out[a, 0], out[a, 1], out[b, 0], out[b, 1] = out[b, 0], out[b, 1], out[a, 0], out[a, 1]
-                if added > sums[3]:
-                    sums[3], sums[4] = added, slot >> 2
+                say = added / (lanes[slot >> 1] * lanes[(slot >> 1) ^ 1]) ** 2  # merged lines may show another's pen
+                if say > sums[3]:
+                    sums[3], sums[4] = say, slot >> 2
                 size, done[slot] = size + added, True
                 leaving = slot if backwards else _across(lanes, chain, slot)
                 if leaving == LIFT:

@@ -28,10 +28,9 @@ class Pens:
     darkness: np.ndarray  # (pens,) where the pen covers the paper fully
 
     def of(self, shades: np.ndarray) -> np.ndarray:
-        """The pen of each shade (n, 3). An unknown darkness is NaN."""
-        return np.stack([np.fmax((shades - own) ** 2, 0) @ np.ones(3, np.float32) for own in self.shades]).argmin(
-            axis=0
-        )
+        """The pen of each shade (n, 3). An unknown darkness is NaN, and goes to the darker of two like pens."""
+        apart = np.stack([np.fmax((shades - own) ** 2, 0) @ np.ones(3, np.float32) for own in self.shades])
+        return (apart - 0.003 * np.nan_to_num(self.shades[:, 2:])).argmin(axis=0)
 
 
 def seen_at(ink: Ink, points: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from cloud2curve.trace.pens import Pens, seen_at, shades_of
 _WIDE = 4.0  # pen widths
 _NARROWEST = 7.0  # px
 _BAND_LENGTH = 4.0  # of its own widths
+_MOSTLY = 0.65
 _UNEVEN = 2.0  # a line is less than this much wider where it crosses another
 _CLOTTED = 1.5  # a marker's letters have run together if they are this much wider in places
 _COMPACT = 11.0  # a silhouette's centrelines add up to fewer of its greatest widths
@@ -35,15 +36,17 @@ def _thin_pen(widths: np.ndarray) -> float:
     return pen if len(widths) > 3 * pen else np.inf
 
 
-def _solid_width(widths: np.ndarray, pen: float) -> float:
-    """The width above which a mark is solid. A long band of even width is a line, even where a crossing swells it."""
-    least = max(_WIDE * pen, _NARROWEST)
-    for band in widths[widths > least], widths[widths > 0.7 * least]:
-        if len(band):
-            usual, most = np.quantile(band, [0.25, 0.95])
-            if len(band) > _BAND_LENGTH * usual and most < 1.25 * usual:
-                return _UNEVEN * usual
-    return least
+def _band(widths: np.ndarray, edges: np.ndarray, least: float) -> float:
+    """The widest of a mark's long bands of even width, if they make up most of its points near `least` or wider."""
+    wide = widths > 0.7 * least
+    widths, edges, bands = widths[wide], edges[wide], []
+    for part in widths, *np.split(widths, np.flatnonzero(np.diff(edges)) + 1):  # crossings may cut every edge short
+        if len(part) > _BAND_LENGTH * 0.7 * least:
+            usual, most = np.quantile(part, [0.25, 0.9])
+            if len(part) > _BAND_LENGTH * usual and most < 1.25 * usual:
+                bands.append(usual)
+    like_one = sum(np.abs(widths / band - 1.05) < 0.25 for band in set(bands))
+    return max(bands) if np.count_nonzero(like_one) > _MOSTLY * len(widths) else 0.0
 
 
 def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
@@ -55,7 +58,8 @@ def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
     seeds, pens = np.zeros(len(widths), bool), np.zeros(len(widths))
     if widths.max() <= limit:
         return seeds, pens
-    marks = np.repeat(cloud.marks, cloud.sizes)
+    edges = np.repeat(np.arange(len(cloud.edges)), cloud.sizes)
+    marks = cloud.marks[edges]
     order = np.argsort(marks, kind="stable")
     wide_marks = np.unique(marks[widths > limit])
     for first, last in np.searchsorted(marks[order], [wide_marks, wide_marks + 1]).T:
@@ -65,8 +69,10 @@ def _seeds(cloud: Cloud, page: float) -> tuple[np.ndarray, np.ndarray]:
         if pen == np.inf or (pen > 0.7 * page_pen and pen > _NARROWEST and len(own) < _COMPACT * widest and uneven):
             seeds[own], pens[own] = True, np.inf  # a blot or a silhouette, with no lines of its own
             continue
-        wide = own[widths[own] > _solid_width(widths[own], pen)]
-        seeds[wide], pens[wide] = True, pen
+        least = max(_WIDE * pen, _NARROWEST)
+        band = _band(widths[own], edges[own], least)
+        wide = own[widths[own] > max(least, _UNEVEN * band)]
+        seeds[wide], pens[wide] = True, max(pen, 0.6 * band)  # so that a solid's fill doesn't run on along a band
     return seeds, pens
 
 

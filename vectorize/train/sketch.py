@@ -21,6 +21,7 @@ from cloud2curve.sketch.nearest import two_way_distance
 from cloud2curve.sketch.sheet import contact_sheet, trace_curves
 from cloud2curve.sketch.trained import KIND, Trained, config_of
 from cloud2curve.train.loop import Step, Task, train
+from cloud2curve.train.muon import Muon
 from cloud2curve.train.settings import Report, TrainOptions
 from cloud2curve.train.sketch_data import Data, Specimen, read_specimens
 from cloud2curve.train.sketch_examples import Examples
@@ -114,7 +115,7 @@ class SketchTask(Task):
         for name, parameter in self.model.named_parameters():
             hidden = parameter.ndim == 2 and "weight" in name and not name.startswith(("decoder.head", "decoder.feed"))
             (matrices if hidden else rest).append(parameter)
-        muon = torch.optim.Muon(matrices, rate, 0.02, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw")
+        muon = Muon(matrices, rate, decay=0.02, momentum=0.9, steps=4)
         return {"sketch": [muon, torch.optim.AdamW(rest, rate, (0.9, 0.98), weight_decay=0.01)]}
 
     def initialise(self, checkpoint: Checkpoint) -> None:

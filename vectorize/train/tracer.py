@@ -19,6 +19,7 @@ from cloud2curve.trace.answers import HALF_POINTS
 from cloud2curve.trace.network import build_tracer
 from cloud2curve.trace.ports import PAIR_FEATURES, PORT_FEATURES
 from cloud2curve.train.loop import Step, Task, train
+from cloud2curve.train.muon import Muon
 from cloud2curve.train.settings import Report, TrainOptions
 from cloud2curve.train.tracer_batches import batches, new_pairs
 from cloud2curve.train.tracer_geometry import Lines
@@ -66,7 +67,7 @@ class TracerTask(Task):
         matrices, rest = ([tensor for name, tensor in named if (name in hidden) == side] for side in (True, False))
         return {
             "": [
-                torch.optim.Muon(matrices, _RATE, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+                Muon(matrices, _RATE, decay=0.05),
                 torch.optim.AdamW(rest, _RATE, weight_decay=0, fused=True),
             ]
         }

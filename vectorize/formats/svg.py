@@ -14,8 +14,8 @@ from cloud2curve.errors import OutputError
 from cloud2curve.formats.seal import BLANK_SEAL, seal
 
 _COMMANDS = {1: "L%s %s", 2: "Q%s %s %s %s", 3: "C%s %s %s %s %s %s"}
-_REFIT_SHARE = 1e-3  # of a curve's size: how far its cubics may stray from a curve of higher degree
-_REFIT_SAMPLES = 256
+_REFIT_SHARE = 2e-3  # of a curve's size: how far its cubics may stray from a curve of higher degree
+_REFIT_SAMPLES = 96
 # Each name holds up to this hue, in degrees.
 _HUES = ((15, "red"), (42, "orange"), (70, "yellow"), (165, "green"), (195, "cyan"), (255, "blue"), (295, "purple"))
 

@@ -66,8 +66,9 @@ def _nearest_edges(clouds: np.ndarray, curves: np.ndarray, drawn: np.ndarray) ->
                     t = min(max(((xs[p] - x) * dx + (ys[p] - y) * dy) * inverse, zero), one)
                     across, down = xs[p] - x - t * dx, ys[p] - y - t * dy
                     squared = across * across + down * down
-                    if squared < best[p]:
-                        best[p], edge[p], share[p] = squared, index, t
+                    nearer = np.float32(squared < best[p])  # arithmetic, since masked stores are slow on many CPUs
+                    edge[p] += np.int32(nearer) * (index - edge[p])
+                    best[p], share[p] = min(best[p], squared), share[p] + nearer * (t - share[p])
     return edges, shares
 
 
@@ -82,7 +83,7 @@ def _nearest_points(clouds: np.ndarray, queries: np.ndarray, counts: np.ndarray)
             x, y, index = clouds[b, p, 0], clouds[b, p, 1], np.int32(b * clouds.shape[1] + p)
             for q in range(len(best)):
                 squared = (xs[q] - x) * (xs[q] - x) + (ys[q] - y) * (ys[q] - y)
-                if squared < best[q]:
-                    best[q], found[q] = squared, index
+                found[q] = max(found[q], np.int32(-np.int32(squared < best[q]) & index))  # the index only grows
+                best[q] = min(best[q], squared)
         first = last
     return nearest

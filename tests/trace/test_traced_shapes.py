@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import vpype
+import vpype_cli
 from drawn import BLACK, BLUE, RED, gap, line, page, ring, wave
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -133,6 +135,15 @@ def test_a_solid_alone_is_filled(shape):
 def test_an_outline_keeps_its_hole():
     (fill,) = vectorize(page((ring(150, 150, 80), 10, BLACK)), mode="outline").fills
     assert gap(fill.rings, ring(150, 150, 75), ring(150, 150, 85)) < 1
+
+
+def test_the_pen_travels_no_farther_than_vpype_would_have_it(tmp_path):
+    rng = np.random.default_rng(0)
+    marks = [40 * np.array(cell) + rng.uniform(10, 36, (2, 2)) for cell in np.ndindex(7, 7)]
+    vectorize(page(*marks)).save(tmp_path / "a.svg")
+    ours = vpype.read_multilayer_svg(str(tmp_path / "a.svg"), 1.0).pen_up_length()
+    shuffled = vpype.Document(vpype.LineCollection([mark @ (1, 1j) for mark in rng.permutation(marks)]))
+    assert ours < 1.1 * vpype_cli.execute("linesort", shuffled).pen_up_length()
 
 
 def test_cutting_goes_from_the_inside_out():

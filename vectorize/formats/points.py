@@ -88,8 +88,10 @@ def _parse_table(text: str) -> list[list[float]]:
 
 def _is_comment(line: str) -> bool:
     """numpy writes its header behind a #, and a spreadsheet its errors, such as #REF!."""
+    if not line.lstrip().startswith("#"):
+        return False
     names_axes = {"x", "y"} <= set(re.split(r"[\s,;#]+", line.lower()))
-    return line.lstrip().startswith("#") and not names_axes and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
+    return not names_axes and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -133,7 +135,7 @@ def _point(cells: list[str], columns: list[int], width: int, number: int, separa
         cell = cells[column] if column < len(cells) else ""
         if not _NUMBER.fullmatch(cell):
             raise InputError(f"line {number}: {axis} is {f'{cell[:40]!r}, not a number' if cell else 'missing'}")
-        if separator == "," and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
+        if separator == "," and "," in cell and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
             raise InputError(f"line {number}: {cell!r} could be a decimal or thousands; write it with a point")
         point.append(float(cell.replace(",", ".")))
     return point

@@ -64,6 +64,13 @@ def test_lines_on_and_off_the_border_are_kept():
     assert gap(vectorize(pixels).strokes, line((0, 1), (300, 1)), line((150, 100), (150, 300))) < 2.5
 
 
+def test_fine_lettering_keeps_its_shape_among_heavier_lines():
+    letter = [line((5, 0), (0, 0), (0, 9), (5, 9)), line((0, 4.5), (4, 4.5))]
+    lettering = [part + np.array([x, y]) for x in np.arange(40, 260, 10.3) for y in (30, 45) for part in letter]
+    drawing = vectorize(page(*((part, 1, BLACK) for part in lettering), (ring(150, 180, 90), 4, BLACK)))
+    assert gap([stroke for stroke in drawing.strokes if stroke.width < 2.5], *lettering) < 1.8
+
+
 def test_a_hairline_and_a_marker_keep_their_widths():
     strokes = vectorize(page((wave(60), 1, BLACK), (line((30, 200), (270, 230)), 18, BLACK))).strokes
     assert sorted(stroke.width for stroke in strokes) == pytest.approx([1, 18], abs=0.6)

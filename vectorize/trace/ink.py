@@ -127,6 +127,14 @@ def _pen_width(mask: np.ndarray) -> float:
     return 2 * cv2.countNonZero(mask) / outline if outline else _GRAINY_PEN
 
 
+def _has_hairlines(mask: np.ndarray) -> bool:
+    """Whether the lines are fine on the whole, or a good part of them are, as a comic's lettering is."""
+    pen = _pen_width(mask)
+    if not _FINEST_PEN <= pen < 2 * _FINEST_PEN:
+        return pen < _FINEST_PEN
+    return _outline(cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))) < 0.85 * _outline(mask)
+
+
 def _framed(image: np.ndarray) -> np.ndarray:
     return cv2.copyMakeBorder(image, *[MARGIN] * 4, cv2.BORDER_CONSTANT, value=0)
 
@@ -154,7 +162,7 @@ def _drawn(pixels: np.ndarray, paper: np.ndarray, light: bool, options: Options)
     jagged = np.count_nonzero(counts) <= 8  # no grey levels hold the sub-pixel position
     darkness, scale = _framed(inside), 1.0
     mask = _masked(darkness, faintest, 0.55 * strength)
-    if _pen_width(mask) < _FINEST_PEN and darkness.size < _MOST_ENLARGED:
+    if darkness.size < _MOST_ENLARGED and _has_hairlines(mask):
         inside, scale = _resized(inside, 0.5), 0.5
         darkness = _framed(cv2.GaussianBlur(inside, (0, 0), 0.9) if jagged else inside)
         mask = _masked(darkness, faintest, 0.45 * strength)

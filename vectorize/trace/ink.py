@@ -60,10 +60,11 @@ def find_ink(pixels: np.ndarray, options: Options) -> Ink:
         ink = _drawn(pixels, paper, light, options)
     outline = _outline(ink.mask)
     crowded = outline > _CROWDED * ink.mask.size and min(ink.mask.shape) > 64
-    if crowded and outline > _LONGEST_OUTLINE:
-        scale = ink.scale * np.sqrt(outline / _LONGEST_OUTLINE)
+    while crowded and outline > _LONGEST_OUTLINE:  # a texture that survives shrinking gets denser
+        scale = ink.scale * min(max(np.sqrt(outline / _LONGEST_OUTLINE), 1.2), min(ink.mask.shape) - 2 * MARGIN)
         darkness = _framed(_resized(ink.darkness[MARGIN:-MARGIN, MARGIN:-MARGIN], scale / ink.scale, cv2.INTER_NEAREST))
         ink = replace(ink, darkness=darkness, mask=_masked(darkness, ink.sure / 2, 0), scale=float(scale))
+        outline = _outline(ink.mask)
     return replace(ink, crowded=True) if crowded or (ink.grain and _is_a_scene(pixels, ink)) else ink
 
 

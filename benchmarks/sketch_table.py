@@ -27,7 +27,7 @@ TUNINGS = {
     "swd-mse-paper-order": replace(BASE, loss="both", lambda_d=1e-3, order="paper"),
 }
 TUNING_LIMIT = 2000  # drawings of a class
-TEST_LIMIT = 120
+TEST_LIMIT = 100
 
 
 def main(base: str, train: Path, test: Path, work: Path, minutes: float) -> None:

@@ -15,6 +15,7 @@ from cloud2curve.trace.ports import AHEAD_X, AHEAD_Y, AT_X, AT_Y, UNIT, Ports
 from cloud2curve.trace.straighten import straighten
 
 _SURE_DOUBLE = 0.3  # logit; a line drawn twice by mistake is worse than two lines drawn once
+_RATHER_LIFT = 0.6  # logits; a wrong link spoils two strokes, and a wrong lift one
 _OTHER_PEN = 30.0  # logits against a link that changes colour, or that changes width by this factor:
 _OTHER_WIDTH = 2.0
 _TELLING = 3.0  # pen widths; a shorter chain's colour and width may be a crossing line's
@@ -109,7 +110,7 @@ def _match(
                 count += 1
         for a in range(count):
             one = slots[a, 0]
-            total = odds[a, 32] = math.exp(lifts[one >> 1, _lane(lanes, one)])
+            total = odds[a, 32] = math.exp(lifts[one >> 1, _lane(lanes, one)] + _RATHER_LIFT)
             for b in range(count):
                 other, pair = slots[b, 0], starts[place, 1] + slots[a, 1] * size + slots[b, 1]
                 against = _against(kinds[one >> 2], kinds[other >> 2])

@@ -137,6 +137,8 @@ class _Run:
         self.peak_rates = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
         if options.resume and options.state_path.exists():
             self._restore()
+        if device.type == "cuda":
+            torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a plan for each shape, and batches vary in shape
         self.half = _half_type(task, device)
         self.scaler = torch.GradScaler("cuda", enabled=self.half == torch.float16)
         self.forward: nn.Module = task.module

@@ -148,11 +148,13 @@ class _Run:
     def complete(self, on_progress: Callable[[Report], None] | None) -> Report:
         if self.rank == 0:
             self._write_log()  # so that an output that can't be written fails now
-        started = time.monotonic() - self.report.seconds
+        started = None
         cpu_started = time.process_time() - self.cpu_seconds
         saved = self.report
         while self.report.progress < 1:
             losses = self._step()
+            # The clock starts after the first step, which also starts workers and a GPU, and would eat the warm-up.
+            started = started or time.monotonic() - self.report.seconds
             self._advance(time.monotonic() - started, losses)
             self.cpu_seconds = time.process_time() - cpu_started
             if self.rank != 0:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
+from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
 import cv2
@@ -22,18 +23,26 @@ _POOL = 25_000  # the latest pairs are kept for reuse, at about 40 kB each
 _MOST_WORKERS = 12  # enough to keep up with a GPU
 
 
+def _shared(array: np.ndarray) -> Any:
+    shared = RawArray(array.dtype.char, array.size)
+    np.ctypeslib.as_array(shared)[:] = array.ravel()
+    return shared
+
+
 class _Packed(Sequence[Lines]):
-    """Drawings in three arrays, which reach a worker far sooner than a list for each would."""
+    """Drawings in shared arrays. Sent through a pipe, they would make each worker wait for the last to import torch."""
 
     def __init__(self, drawings: Sequence[Lines]) -> None:
-        points, self.starts = pack([line for lines in drawings for line in lines])
-        self.points, self.firsts = points.astype(np.float32), np.cumsum([0, *map(len, drawings)])
+        points, starts = pack([line for lines in drawings for line in lines])
+        self.points, self.starts = _shared(points.astype(np.float32)), _shared(starts)
+        self.firsts = _shared(np.cumsum([0, *map(len, drawings)]))
 
     def __len__(self) -> int:
         return len(self.firsts) - 1
 
     def __getitem__(self, index: Any) -> Any:
-        return [self.points[a:b] for a, b in pairwise(self.starts[self.firsts[index] : self.firsts[index + 1] + 1])]
+        points = np.frombuffer(self.points, np.float32).reshape(-1, 2)
+        return [points[a:b] for a, b in pairwise(self.starts[self.firsts[index] : self.firsts[index + 1] + 1])]
 
 
 def new_pairs(sources: Sequence[Sequence[Lines]], rng: Random) -> Iterator[Pair]:

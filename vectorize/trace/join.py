@@ -50,8 +50,8 @@ def join(
     halves = _halves(points, chains, ports.frames, lanes, partner, through, answers.link_curves, answers.lift_curves)
     straighten(points, chains, ports.frames, lanes, partner, halves)
     followed, starts, totals = _follow(points, chains, lanes, answers.chain, partner, halves, ports.frames)
-    weight, width, peak, _, longest = totals.T
-    strokes = Lines(followed, starts, width / weight, peak / weight, pens[longest.astype(int)])
+    weight, width, peak, _, chief = totals.T
+    strokes = Lines(followed, starts, width / weight, peak / weight, pens[chief.astype(int)])
     lost = _unexplained(points, places.hidden, ports.members, ports.starts, lanes, halves)
     if not len(lost):
         return [strokes]
@@ -286,7 +286,7 @@ def _follow(
     halves: np.ndarray,
     frames: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points, starts, and for each stroke: sums of weight, width and darkness, and its longest lane and chain."""
+    """Points, starts, and for each stroke: sums of weight, width and darkness, and its chief lane's say and chain."""
     out = np.empty((2 * len(points) + len(partner) * (HALF_POINTS + 1), 2))
     starts, totals = np.empty(len(partner) + 1, np.int64), np.empty((len(partner), 5))
     done = np.empty(len(partner), np.bool_)
@@ -304,11 +304,13 @@ def _follow(
                 backwards = turn == 1 and slot == first
                 for k in range(0 if backwards else HALF_POINTS - 1, 0, -1):
                     out[size, 0], out[size, 1], size = halves[slot, k, 0], halves[slot, k, 1], size + 1
+                ink_before = sums[1]
                 added = _run_lane(points, chains, lanes, chain, frames, slot, out[size:], sums)
                 for k in range(added // 2 if backwards else 0):
                     a, b = size + k, size + added - 1 - k
                     out[a, 0], out[a, 1], out[b, 0], out[b, 1] = out[b, 0], out[b, 1], out[a, 0], out[a, 1]
-                say = added / (lanes[slot >> 1] * lanes[(slot >> 1) ^ 1]) ** 2  # merged lines may show another's pen
+                # The lane with the most ink gives the colour, but merged lines may show another's pen.
+                say = (sums[1] - ink_before) / (lanes[slot >> 1] * lanes[(slot >> 1) ^ 1]) ** 2
                 if say > sums[3]:
                     sums[3], sums[4] = say, slot >> 2
                 size, done[slot] = size + added, True

@@ -21,7 +21,7 @@ from cloud2curve.formats.images import read_pictures
 from cloud2curve.trace.answers import straightest_pairs
 from cloud2curve.trace.pipeline import trace
 
-REPEATS = 3  # the short runs are timed this often, and the least counts
+REPEATS = 3  # c2c's runs are timed this often, and the least counts
 missed_targets = []
 
 
@@ -104,7 +104,8 @@ def speed(cases: Path, work: Path, seconds: dict[str, tuple[float, float]]) -> N
     for suite in SUITES:
         what = f"{len(images_in(cases / suite))} of {suite}, one core"
         compare(what, seconds[suite][0], "AutoTrace", seconds[suite][1], faster=3 if suite == "icons" else 5)
-    one, two = (vectorize(cases, out, cores).wall for cores in (1, 2))
+    turns = [[vectorize(cases, out, cores).wall for cores in (1, 2)] for _ in range(REPEATS)]
+    one, two = map(min, zip(*turns, strict=True))
     compare("all suites, two cores", two, "one core", one, faster=1.7)
 
     torch = min(measure([sys.executable, "-c", "import torch"], 2).wall for _ in range(REPEATS))

@@ -49,7 +49,7 @@ def jobs(shared: Path, scratch: Path) -> Iterator[tuple[str, list, Callable[[], 
 
 def main(shared: Path) -> None:
     torch = min(measure([sys.executable, "-c", "import torch"], CORES).wall for _ in range(3))
-    print("| job | shell, s | ÷ `import torch` | peak MiB | Python, s |\n|---|---|---|---|---|")
+    print("| job | shell, s | ÷ `import torch` | Python, s |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ[CACHE_VARIABLE] = scratch
         for name, command, call in jobs(shared, Path(scratch)):
@@ -59,8 +59,8 @@ def main(shared: Path) -> None:
                 call()
                 loaded = time.perf_counter() - started
             shutil.rmtree(Path(scratch, "out"), ignore_errors=True)
-            wall, _, peak = measure([*C2C, *command, "--quiet"], CORES)
-            print(f"| {name} | {wall:.2f} | {wall / torch:.1f} | {peak:.0f} | {loaded:.3f} |", flush=True)
+            wall = measure([*C2C, *command, "--quiet"], CORES).wall
+            print(f"| {name} | {wall:.2f} | {wall / torch:.1f} | {loaded:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python benchmarks/tracing.py SHARED [--only accuracy|speed] [--seed N] [--count N] [--tune]
 
-SHARED holds yardstick/ and data/. Install yardstick/requirements.txt first, and run nothing else meanwhile. The exit
-status is 1 if a target is missed.
+SHARED holds yardstick/ and data/. Install yardstick/requirements.txt and kanjivg first, and run nothing else meanwhile.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -55,7 +55,7 @@ def vectorize(source: Path, out: Path, cores: int = 1, repeats: int = 1):
 def trace_suites(shared: Path, cases: Path, work: Path) -> dict[str, tuple[float, float]]:
     """Each suite through both whole programs on one core: their seconds."""
     seconds = {}
-    for suite in (*SUITES, UNSEEN):
+    for suite in (*SUITES, *UNSEEN):
         peer = measure([sys.executable, shared / "yardstick/peer.py", cases / suite, work / "peer" / suite], 1)
         seconds[suite] = vectorize(cases / suite, work / "ours" / suite, repeats=REPEATS).wall, peer.wall
     return seconds
@@ -64,7 +64,7 @@ def trace_suites(shared: Path, cases: Path, work: Path) -> dict[str, tuple[float
 def accuracy(shared: Path, cases: Path, work: Path) -> None:
     heading("suite", "distance", "÷ AutoTrace", "stroke error", "÷ AutoTrace", "÷ no network", "points",
             "÷ AutoTrace", "missed", "spurious", "length")  # fmt: skip
-    for suite in (*SUITES, UNSEEN):
+    for suite in (*SUITES, *UNSEEN):
         (work / "straightest" / suite).mkdir(parents=True, exist_ok=True)
         for image in images_in(cases / suite):
             drawing = trace(next(read_pictures(image)), Options(), straightest_pairs)
@@ -72,7 +72,7 @@ def accuracy(shared: Path, cases: Path, work: Path) -> None:
         ours, peer, plain = (
             score(shared, cases / suite, work / who / suite) for who in ("ours", "peer", "straightest")
         )
-        limits = (0.5, 0.5, 0.01) if suite == UNSEEN else (0.40, 0.45, 0.005)
+        limits = (0.5, 0.5, 0.01) if suite in UNSEEN else (0.40, 0.45, 0.005)
         row(
             suite,
             f"{ours['distance']:.3f}",

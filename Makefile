@@ -1,5 +1,5 @@
-# Each target sets up what it needs in .venv. Only Python 3.11 or later is required.
-PYTHON ?= python3
+# Each target sets up what it needs in .venv. Only the Python that .python-version names is required.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
@@ -35,7 +35,9 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(COMPILE)
 	touch $@
 
+# The tests read SVG with vpype, which runs on Python 3.14 but declares that it stops at 3.13.
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(INSTALL) -e ".[dev]"
+	$(INSTALL) --ignore-requires-python vpype
 	$(COMPILE)
 	touch $@ $(VENV)/installed

@@ -1,7 +1,5 @@
 """The variable-degree Bézier curve (section 3.2)."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor, nn

@@ -1,7 +1,5 @@
 """The set transformer (section 3.1): self-attention over tokens that have no order, then attention pooling."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

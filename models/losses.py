@@ -1,7 +1,5 @@
 """The losses of section 3.3. Each gives one value a curve, and is a mean, so that it doesn't depend on granularity."""
 
-from __future__ import annotations
-
 import math
 
 import torch

@@ -1,7 +1,5 @@
 """The generative model for zero-shot sketch-based image retrieval: photo features from a sketch's features."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import torch

@@ -1,7 +1,5 @@
 """The search model's two alternating objectives (section 4.2). Each term is a cost, whatever sign is printed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The whole-sketch model (sections 3.1 and 4.2): a cloud, through one latent vector, to a sequence of curves."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

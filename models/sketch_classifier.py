@@ -1,7 +1,5 @@
 """A small Sketch-a-Net (Yu et al., 2017), which judges whether drawings can be recognised."""
 
-from __future__ import annotations
-
 from torch import Tensor, nn
 from torch.nn import functional
 

@@ -1,7 +1,5 @@
 """The tracer: from the ports of a drawing's places to the curves that the pen took through them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

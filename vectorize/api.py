@@ -1,7 +1,5 @@
 """One source in, its drawings out: which path a picture, a sketch or finished curves take."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The values that stages hand on."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field

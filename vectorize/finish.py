@@ -1,7 +1,5 @@
 """The last touches to a drawing, whichever model made it: on its page, at its real size, in the pen asked for."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The settings of a vectorization, shared by the command line and the API."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import os
@@ -77,5 +75,5 @@ def _hex_colour(colour: str) -> str:
 
     try:
         return "#" + bytes(getrgb(colour.strip())[:3]).hex()
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise OptionError(f"colour must be a CSS name or look like #1a2b3c, not {colour!r}") from None

@@ -67,7 +67,7 @@ def test_unreadable_files_and_folders_are_named_and_passed_over(c2c, photos, res
 def test_a_name_that_is_not_text_is_indexed(photos, resnet):
     try:
         shutil.copy(photos / "Wheel/0.png", photos / os.fsdecode(b"caf\xe9 %_'.png"))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         pytest.skip("this file system takes only valid names")
     assert [index_photos(photos, backbone=resnet).read for _ in range(2)] == [11, 0]
 

@@ -1,7 +1,5 @@
 """A Dask cluster as an executor. Inputs, results and a user's checkpoint travel with the work."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 import os

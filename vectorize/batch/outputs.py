@@ -1,7 +1,5 @@
 """Where each result goes, and what may be replaced to put it there."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

@@ -1,7 +1,5 @@
 """Turning sources into tasks, lazily, so that a file of any length takes the same memory."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import os

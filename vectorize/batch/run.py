@@ -1,7 +1,5 @@
 """`c2c vectorize` as a function."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Feeding an executor a bounded window of chunks, and getting the outcomes back in order even when workers die."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

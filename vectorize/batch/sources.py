@@ -1,7 +1,5 @@
 """The input files of a batch, and the name that each one's output takes."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """What a batch has done, in bounded memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 

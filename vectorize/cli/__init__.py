@@ -1,7 +1,5 @@
 """The `c2c` command. Each subcommand is a module here that exposes `command`, imported only when it is needed."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 from typing import Any

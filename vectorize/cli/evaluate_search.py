@@ -1,7 +1,5 @@
 """`c2c evaluate search`."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`c2c evaluate sketch`."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any
@@ -63,6 +61,6 @@ def _table(result: dict[str, Any]) -> str:
             [name, *("-" if row.get(key) is None else f"{row[key]:{form}}" for key, (_, form) in _COLUMNS.items())]
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    lines = ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
     note = ", so accuracy means nothing" if len(result["classes"]) == 1 else ""
     return "\n".join([f"{result['drawings']:,} drawings; classes: {len(result['classes'])}{note}", *lines])

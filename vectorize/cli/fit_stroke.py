@@ -1,7 +1,5 @@
 """`c2c fit-stroke`."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any

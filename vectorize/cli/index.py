@@ -1,7 +1,5 @@
 """`c2c index`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """What the search commands share."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable
 

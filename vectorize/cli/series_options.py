@@ -1,7 +1,5 @@
 """The options that `generate` and `interpolate` share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The options that all trainings share."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import fields

@@ -1,7 +1,5 @@
 """`c2c train tracer`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -10,8 +10,6 @@ from numba.core import caching, event
 from numba.core.runtime import rtsys
 
 from cloud2curve import __version__
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without "nnan" and "ninf": the kernels use infinity for "no answer".
 _FAST_MATHS = {"contract", "arcp", "nsz", "afn", "reassoc"}
@@ -34,14 +32,14 @@ class _Cache(caching.FunctionCache):
         return (*super()._index_key(sig, codegen), __version__)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. Numba keeps it beside the source, or else in the user's cache folder."""
     compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
     compiled._cache = _Cache(function)
     return compiled
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call and that makes no arrays, so that it needn't count references."""
     compiled: Any = numba.njit(**_INNER_SETTINGS)(function)
     return compiled

@@ -1,7 +1,5 @@
 """Stacks of small images: Quick, Draw! .npy, and KMNIST's .npz and IDX files with the labels kept beside them."""
 
-from __future__ import annotations
-
 import gzip
 import math
 import re

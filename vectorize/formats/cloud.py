@@ -1,7 +1,5 @@
 """A point cloud as CSV."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

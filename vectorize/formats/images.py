@@ -1,7 +1,5 @@
 """The one image reader: any supported file, Pillow image or array becomes upright 8-bit pixels."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os
@@ -194,7 +192,7 @@ def _samples(image: Image.Image) -> np.ndarray:
 def _stated_dpi(image: Image.Image) -> tuple[float, float] | None:
     try:
         across, down = (float(value) for value in image.info["dpi"])
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, ZeroDivisionError:
         return None
     if not (_LEAST_DPI <= across < np.inf and _LEAST_DPI <= down < np.inf) or round(across) in _PLACEHOLDER_DPI:
         return None

@@ -1,7 +1,5 @@
 """Sketch-RNN's .npz files, whose object arrays are pickles, read without running code from them."""
 
-from __future__ import annotations
-
 import pickle
 import zipfile
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Samples of any depth, with or without alpha, as opaque 8-bit pixels."""
 
-from __future__ import annotations
-
 import numpy as np
 from PIL import Image
 

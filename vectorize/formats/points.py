@@ -1,7 +1,5 @@
 """One stroke's points as people save them: rows of x and y, or a JSON list."""
 
-from __future__ import annotations
-
 import csv
 import re
 import unicodedata
@@ -52,7 +50,7 @@ def _has_columns(value: dict[str, Any]) -> bool:
 def checked_points(value: Any) -> np.ndarray:
     try:
         points = np.array(value, float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         points = np.empty(())
     if points.size == 0:
         raise InputError("there are no points")

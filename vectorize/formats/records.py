@@ -1,7 +1,5 @@
 """A drawing as versioned JSON: one to a file, or one in each row of an ndjson file."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

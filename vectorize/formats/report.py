@@ -1,7 +1,5 @@
 """A batch as one self-contained web page."""
 
-from __future__ import annotations
-
 import base64
 import html
 import itertools

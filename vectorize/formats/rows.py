@@ -1,7 +1,5 @@
 """Splitting a sketch file into rows, unparsed, so that a bad row spoils no other and workers can share the parsing."""
 
-from __future__ import annotations
-
 import codecs
 import struct
 import zlib

@@ -1,7 +1,5 @@
 """Drawings whose strokes are known: Quick, Draw! ndjson and .bin, Sketch-RNN .npz, and c2c's own JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -97,7 +95,7 @@ def _parse_stroke(stroke: Any, number: int) -> np.ndarray:
             if isinstance(stroke[0], list) and isinstance(stroke[1], list):
                 line[:, 0], line[:, 1] = stroke[:2]
                 return line
-    except (TypeError, ValueError, KeyError):
+    except TypeError, ValueError, KeyError:
         pass
     raise InputError(f"stroke {number} must be [xs, ys] or [xs, ys, times], with as many numbers in xs as in ys")
 
@@ -124,7 +122,7 @@ def _parse_bin(data: bytes) -> Sketch:
 def _parse_offsets(offsets: Any) -> Sketch:
     try:
         steps = np.asarray(offsets, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         steps = np.empty(0)
     if steps.shape[1:] != (3,):
         raise InputError("a drawing must be rows of dx, dy and lift")

@@ -1,7 +1,5 @@
 """The one SVG writer: a named Inkscape layer for each colour, and one path for each stroke or fill."""
 
-from __future__ import annotations
-
 import colorsys
 import functools
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A result with a small copy of its input, and the preview picture that sets them side by side."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Finding a backbone's files, by name or in a folder, and telling one backbone from another without loading it."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib.util
 import os

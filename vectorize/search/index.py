@@ -1,7 +1,5 @@
 """Keeping the features of a folder's photos up to date."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reading queries: sketch files as they are, and images of drawings through the tracer."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Ranking photos for a query's features."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

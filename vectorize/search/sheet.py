@@ -1,7 +1,5 @@
 """Answers as one picture: each query, with its photos to the right."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

@@ -1,7 +1,5 @@
 """The features on disk: one SQLite file for each backbone, in the user's cache folder."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sqlite3
@@ -81,7 +79,8 @@ def open_store(fingerprint: str) -> Iterator[Store]:
     except OSError as error:
         raise OutputError(f"can't make the index's folder {path.parent} ({cause(error)}): {elsewhere}") from error
     try:
-        with contextlib.closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level="IMMEDIATE")) as connection:
+        connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level="IMMEDIATE")
+        with contextlib.closing(connection):
             connection.executescript(_SCHEMA)
             yield Store(connection)
     except sqlite3.OperationalError as error:

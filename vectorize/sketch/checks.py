@@ -1,7 +1,5 @@
 """Refusing a wrong call before any work is done."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from cloud2curve.errors import OptionError

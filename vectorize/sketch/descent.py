@@ -1,7 +1,5 @@
 """Adam for a short optimisation at inference. torch.optim's classes take a second to import their compiler hooks."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 from torch.optim.adam import adam

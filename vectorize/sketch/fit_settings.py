@@ -1,7 +1,5 @@
 """The choices in fitting one curve to one stroke."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from cloud2curve.sketch.checks import LOSSES, check_choice, check_range

@@ -1,7 +1,5 @@
 """`c2c fit-stroke` (section 4.1): one variable-degree curve for one stroke, by optimising Eq. 10."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any

@@ -3,8 +3,6 @@
 Eq. 10 has many local minima, above all for points in no order. Gauss-Newton from several starts finds the right one.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

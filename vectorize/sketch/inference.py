@@ -1,7 +1,5 @@
 """`c2c vectorize --model doodle|kmnist`: the paper's deterministic inference, and then refinement."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

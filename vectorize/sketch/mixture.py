@@ -1,7 +1,5 @@
 """Where each class lies in the latent space. A KL weight small enough to keep detail leaves N(0, I) mostly empty."""
 
-from __future__ import annotations
-
 import warnings
 from typing import NamedTuple
 

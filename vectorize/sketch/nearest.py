@@ -1,7 +1,5 @@
 """The two-way distance between curves and a cloud, which training and refinement both minimise."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor

@@ -1,7 +1,5 @@
 """Section 4.2's preparation: the unit circle, and strokes split at sharp bends and long runs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Refinement, which the paper lacks: go on optimising the decoded curves against the input's own cloud."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

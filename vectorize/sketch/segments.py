@@ -1,7 +1,5 @@
 """Strokes for a cloud that has none: spectral clustering (section 3.3), then a path through each cluster."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

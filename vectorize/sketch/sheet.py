@@ -1,7 +1,5 @@
 """Curves as pixels: one drawing in a square, or many on a contact sheet."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The one stroke that `fit-stroke` is given, from wherever it is."""
 
-from __future__ import annotations
-
 import os
 from itertools import islice
 from typing import Any, Literal, NamedTuple

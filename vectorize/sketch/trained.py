@@ -1,7 +1,5 @@
 """A trained whole-sketch model: to and from its checkpoint, and between clouds, latent vectors and curves."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import asdict, dataclass
 from functools import lru_cache

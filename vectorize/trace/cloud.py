@@ -26,7 +26,7 @@ class Cloud:
     node_count: int
     pen: float  # the commonest width, in pixels
 
-    def only(self, keep: np.ndarray) -> "Cloud":
+    def only(self, keep: np.ndarray) -> Cloud:
         """The cloud without some of its edges."""
         edges = self.edges[keep]
         sizes = edges[:, LAST] - edges[:, FIRST] + 1

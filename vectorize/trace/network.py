@@ -70,7 +70,7 @@ def build_tracer(checkpoint: Checkpoint) -> Tracer:
         fits = sizes == (PORT_FEATURES, PAIR_FEATURES, HALF_POINTS, width, 0) and config.layers < len(
             checkpoint.tensors
         )
-    except (TypeError, KeyError, ZeroDivisionError):
+    except TypeError, KeyError, ZeroDivisionError:
         fits = False
     if not fits:
         raise InputError("the checkpoint's sizes are not those of a tracer that this c2c can run")

@@ -1,7 +1,5 @@
 """The one training loop: a budget, validation, resumable saves, mixed precision and DistributedDataParallel."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

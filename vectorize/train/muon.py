@@ -3,8 +3,6 @@
 Torch's own always computes in bfloat16, which takes most of a step on a CPU that has no instructions for it.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 import torch

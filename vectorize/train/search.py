@@ -1,7 +1,5 @@
 """Training the search model on cached features."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace

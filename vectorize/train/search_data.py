@@ -1,7 +1,5 @@
 """Sketches and photos by class, as the backbone's features. Whatever has been read once comes from the cache."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Measuring a search model on classes that it has not seen."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

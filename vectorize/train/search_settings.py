@@ -1,7 +1,5 @@
 """The settings of a search training, which the command line shows without importing torch."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What every training is told, and what it tells back."""
 
-from __future__ import annotations
-
 import math
 import os
 from dataclasses import dataclass

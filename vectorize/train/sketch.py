@@ -1,7 +1,5 @@
 """`c2c train sketch`: the whole-sketch model's side of the training loop."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Labelled drawings from every kind of file that the whole-sketch model learns from."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """`c2c evaluate sketch`: the paper's Table 1 and Figure 8, for any checkpoint."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial

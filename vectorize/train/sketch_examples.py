@@ -1,7 +1,5 @@
 """Drawings as the whole-sketch model trains on them, and their augmented batches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The classifier that scores drawings: trained on real ones, through the one loop."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """How near two drawings are, and two sets of drawings. A drawing is a list of polylines."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Eq. 5 for the whole-sketch model: order-free, or stroke by stroke as in the paper."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment

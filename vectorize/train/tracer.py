@@ -1,7 +1,5 @@
 """Training the tracer on stroke files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """An endless stream of the tracer's batches, made in worker processes where there are cores to spare."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from multiprocessing.sharedctypes import RawArray

@@ -1,7 +1,5 @@
 """A tracer's errors against known strokes."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """The tracer's training pairs: draw known strokes, find the places, and read the answers off the strokes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple

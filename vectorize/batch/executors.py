@@ -92,7 +92,7 @@ class Processes(Executor):
 
     @contextlib.contextmanager
     def _launching(self) -> Iterator[None]:
-        """The pool starts workers as work comes, and has no public way to stop them, so note which they are."""
+        """The pool starts workers as work comes, and its own way to stop them does not wait, so note which they are."""
         from multiprocessing import active_children
 
         others = active_children()

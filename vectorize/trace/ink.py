@@ -71,7 +71,7 @@ def find_ink(pixels: np.ndarray, options: Options) -> Ink:
 def _is_a_scene(pixels: np.ndarray, ink: Ink) -> bool:
     """Whether too little of a photo is plain paper for it to be a drawing."""
     other, inked = share_unlike_paper(pixels), (sample_of(ink.darkness, 96) > 20).mean()
-    return ink.grain == 1 or other > _SCENE or other + inked > 2 * _SCENE
+    return bool(ink.grain == 1 or other > _SCENE or other + inked > 2 * _SCENE)
 
 
 def _histogram(image: np.ndarray) -> np.ndarray:

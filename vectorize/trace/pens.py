@@ -126,7 +126,7 @@ def _label(ink: Ink, cloud: Cloud, seen: np.ndarray, resolved: np.ndarray) -> np
     stands_for = np.concatenate([weights[part[::step]] * step for part, step in parts])
     least = 1.0 if len(starts) < 20 else 0.5 * run
     if ink.grain:
-        least = max(2.5 * run, 0.004 * weights[: len(edge)].sum(), 0.001 * weights.sum())
+        least = max(2.5 * run, 0.004 * float(weights[: len(edge)].sum()), 0.001 * float(weights.sum()))
     modes, owners = _modes(shades[sample], stands_for, least, bool(ink.grain))
     labels = np.array(owners)[Pens(modes, [], np.empty(0)).of(shades)]
     lines = labels[: len(edge)]

@@ -4,6 +4,7 @@ Torch's own always computes in bfloat16, which takes most of a step on a CPU tha
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -27,7 +28,9 @@ def _orthogonal(updates: Tensor, steps: int) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: list[Tensor], lr: float, decay: float, momentum: float = 0.95, steps: int = 5) -> None:
+    def __init__(
+        self, matrices: Sequence[Tensor], lr: float, decay: float, momentum: float = 0.95, steps: int = 5
+    ) -> None:
         super().__init__(matrices, {"lr": lr})
         self.decay, self.momentum, self.steps = decay, momentum, steps
 

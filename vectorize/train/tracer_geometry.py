@@ -45,13 +45,13 @@ def _path(at: np.ndarray, rng: Random) -> Lines:
             corners.append(corners[-1] + heading * rng.integers(2, 9))
             last = heading
     closed = len(corners) > 3 and rng.random() < 0.3
-    return [_rounded(np.array(corners + corners[:1] * closed), rng.choice([0, 0, 0.5, 1, 2]))]
+    return [_rounded(np.array(corners + corners[:1] * closed), float(rng.choice([0, 0, 0.5, 1, 2])))]
 
 
 def _box(at: np.ndarray, rng: Random) -> Lines:
     size = rng.integers(3, 17, 2) * rng.choice([-1, 1], 2)
     corners = at + size * np.array([(0.5, 0), (1, 0), (1, 1), (0, 1), (0, 0), (0.5, 0)])
-    return [_rounded(corners[1:5] if rng.random() < 0.25 else corners, rng.choice([0, 0, 1, 2]))]
+    return [_rounded(corners[1:5] if rng.random() < 0.25 else corners, float(rng.choice([0, 0, 1, 2])))]
 
 
 def _circle(at: np.ndarray, rng: Random) -> Lines:

@@ -117,8 +117,10 @@ def _on_paper(coverage: np.ndarray, rng: Random) -> np.ndarray:
     pressure = rng.uniform(0.3, 0.7) if pencil else rng.uniform(0.5, 0.95)
     ink *= np.clip(pressure + rng.uniform(0.04, 0.16 if pencil else 0.06) * _noise(shape, 16, rng), 0.13, 1) / 255
     if pencil:
-        ink *= np.maximum(1 + rng.uniform(0.1, 0.45) * _noise(shape, rng.choice([0.6, 0.9]), rng), 0)
-    grey = rng.uniform(150, 245) * (1 - ink + rng.uniform(0.005, 0.02) * _noise(shape, rng.choice([0, 0.6]), rng))
+        ink *= np.maximum(1 + rng.uniform(0.1, 0.45) * _noise(shape, float(rng.choice([0.6, 0.9])), rng), 0)
+    grey = rng.uniform(150, 245) * (
+        1 - ink + rng.uniform(0.005, 0.02) * _noise(shape, float(rng.choice([0, 0.6])), rng)
+    )
     pixels = np.clip(grey, 0, 255).astype(np.uint8)
     if rng.random() < 0.5:
         return pixels

@@ -1,7 +1,7 @@
 """Gather the shipped tracer's training strokes, without any drawing that the yardstick uses.
 
     python benchmarks/recipes/tracer_data.py SHARED OUT
-    c2c train tracer OUT/*.ndjson -o weights/tracer.safetensors --minutes 72
+    c2c train tracer OUT/*.ndjson -o weights/tracer.safetensors --steps 15502 --force
 
 recorded.ndjson holds the raw doodles and some handwriting; simplified-1.ndjson and simplified-2.ndjson share the
 first drawings of every class, so that they make two thirds of the training.

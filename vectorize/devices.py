@@ -14,8 +14,7 @@ DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def resolve_device(name: str, *, small_job: bool = False) -> torch.device:

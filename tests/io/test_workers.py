@@ -1,19 +1,23 @@
+import contextlib
 import logging
 import os
 import signal
 import subprocess
 import time
+import types
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import dask
 import distributed
 import fatal_input
+import numba
 import psutil
 import pytest
 
 from cloud2curve import Options, vectorize_files
-from cloud2curve.batch import executors
+from cloud2curve.batch import executors, first_run
 from cloud2curve.batch.jobs import Job, Outcome
 from cloud2curve.batch.schedule import Task, run_in_order
 from cloud2curve.formats.rows import Row
@@ -149,3 +153,15 @@ def test_a_stopped_batch_leaves_whole_outputs_and_no_workers(jobs, stop, here, r
     assert stop == "kill" or (running.returncode == 130 and "Traceback" not in messages)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, 1)[1])
     assert all(map(is_sealed, contents(here).values()))
+
+
+def test_a_spare_core_compiles_the_fitter_only_once_tracing_compiles(monkeypatch):
+    launch = mock.Mock()
+    monkeypatch.setattr(first_run.subprocess, "Popen", launch)
+    with contextlib.closing(first_run.WithSpareCore(Options(), "svg")):
+        for module, launches in ("elsewhere", 0), ("cloud2curve.trace.cloud", 1), ("cloud2curve.trace.join", 1):
+            numba.njit(types.FunctionType((lambda: 1).__code__, {"__name__": module}))()
+            assert launch.call_count == launches
+    launch.return_value.kill.assert_called_once()
+    monkeypatch.undo()
+    subprocess.run(launch.call_args.args[0], check=True)

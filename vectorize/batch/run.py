@@ -126,13 +126,20 @@ def _executor(
         from cloud2curve.batch.cluster import Cluster
 
         return Cluster(options, format, scheduler)
+    spare_core = (jobs or usable_cores()) > 1
     if jobs is None:
         seconds = sum(estimate_seconds(source, options) for source in sources)
         on_gpu = options.device not in ("auto", "cpu")  # each worker would start its own context
         jobs = 1 if on_gpu else min(usable_cores(), int(seconds / _WORKER_WORTH_SECONDS))
     if all(source.regular and not has_suffix(source.path, SKETCH_SUFFIXES) for source in sources):
         jobs = min(jobs, len(sources))
-    return Processes(options, format, jobs) if jobs > 1 else Executor(options, format)
+    if jobs > 1:
+        return Processes(options, format, jobs)
+    if spare_core:
+        from cloud2curve.batch.first_run import WithSpareCore
+
+        return WithSpareCore(options, format)
+    return Executor(options, format)
 
 
 def _checked_format(format: str | None, target: str | None, alone: bool) -> str:

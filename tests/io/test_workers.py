@@ -158,7 +158,8 @@ def test_a_stopped_batch_leaves_whole_outputs_and_no_workers(jobs, stop, here, r
 def test_a_spare_core_compiles_the_fitter_only_once_tracing_compiles(monkeypatch):
     launch = mock.Mock()
     monkeypatch.setattr(first_run.subprocess, "Popen", launch)
-    with contextlib.closing(first_run.WithSpareCore(Options(), "svg")):
+    with contextlib.closing(executors.WithSpareCore(Options(), "svg")) as executor:
+        executor.submit([])
         for module, launches in ("elsewhere", 0), ("cloud2curve.trace.cloud", 1), ("cloud2curve.trace.join", 1):
             numba.njit(types.FunctionType((lambda: 1).__code__, {"__name__": module}))()
             assert launch.call_count == launches

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing.process import BaseProcess
 
+    from cloud2curve.batch.first_run import FitterHelper
+
 Pending = Callable[[], list[list[Outcome]]]  # waits for a chunk's outcomes, or raises WorkerLost
 
 _MOST_WINDOWS_WORKERS = 61
@@ -46,6 +48,23 @@ class Executor:
 
     def close(self) -> None:
         """Stop at once, whatever is running."""
+
+
+class WithSpareCore(Executor):
+    """In the calling process, with help on a first run. A batch with nothing to do never loads numba."""
+
+    _helper: FitterHelper | None = None
+
+    def submit(self, jobs: list[Job]) -> Pending:
+        if self._helper is None:
+            from cloud2curve.batch.first_run import FitterHelper
+
+            self._helper = FitterHelper()
+        return super().submit(jobs)
+
+    def close(self) -> None:
+        if self._helper is not None:
+            self._helper.close()
 
 
 class Processes(Executor):

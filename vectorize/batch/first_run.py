@@ -5,17 +5,13 @@ import sys
 
 from numba.core import event
 
-from cloud2curve.batch.executors import Executor
-from cloud2curve.options import Options
-
 _FIT_A_LINE = "import numpy; from cloud2curve.curves.fit import fit_strokes; fit_strokes([numpy.eye(2)], 1.0)"
 
 
-class WithSpareCore(Executor, event.Listener):
-    """Runs jobs in the calling process. The helper hands over through numba's cache, so its failure costs only time."""
+class FitterHelper(event.Listener):
+    """It hands over through numba's cache, so its failure costs only time."""
 
-    def __init__(self, options: Options, format: str) -> None:
-        super().__init__(options, format)
+    def __init__(self) -> None:
         self._helper: subprocess.Popen[bytes] | None = None
         event.register("numba:compile", self)
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from cloud2curve.batch.executors import Executor, Processes
+from cloud2curve.batch.executors import Executor, Processes, WithSpareCore
 from cloud2curve.batch.gallery import Gallery
 from cloud2curve.batch.jobs import Job, Outcome
 from cloud2curve.batch.outputs import SUFFIXES, OneFile, Outputs
@@ -135,11 +135,7 @@ def _executor(
         jobs = min(jobs, len(sources))
     if jobs > 1:
         return Processes(options, format, jobs)
-    if spare_core:
-        from cloud2curve.batch.first_run import WithSpareCore
-
-        return WithSpareCore(options, format)
-    return Executor(options, format)
+    return (WithSpareCore if spare_core else Executor)(options, format)
 
 
 def _checked_format(format: str | None, target: str | None, alone: bool) -> str:
